@@ -1,0 +1,1 @@
+"""Alignments, trees and genetic codes, and their readers."""
