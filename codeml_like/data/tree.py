@@ -18,6 +18,7 @@ class Tree(NamedTuple):
     children: np.ndarray  # (n_branches,), the node below each branch
     labels: np.ndarray  # (n_branches,), the branch type, 0 where unlabelled
     lengths: np.ndarray | None  # (n_branches,), NaN where one is left out; None if all are
+    tip_names: tuple[str, ...] = ()  # as the tree file spells them, so without FASTA descriptions
 
     @property
     def n_branches(self) -> int:

@@ -1,0 +1,101 @@
+"""Choosing and naming branches by the taxa below them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from .errors import InputError
+from .messages import quoted
+from .names import QUOTED, match_names, suggestion, unquoted
+from .tree import Tree
+
+
+def label_foreground(tree: Tree, names: Sequence[str], spec: str) -> Tree:
+    """The tree with label 1 on `stem(A, B, ...)` or `clade(A, B, ...)`, and 0 elsewhere."""
+    kind, taxa = _parse(spec)
+    chosen = np.zeros(tree.n_tips, dtype=bool)
+    for taxon in taxa:
+        row = match_names([taxon], names)[0]
+        if row is None:
+            raise InputError(
+                f"{quoted(taxon)} is not the name of a sequence.{suggestion(taxon, names)}"
+            )
+        chosen[row] = True
+
+    n_chosen = _sum_below(tree, chosen)
+    n_tips = _sum_below(tree, np.ones_like(chosen))
+    # In pre-order, the branches that have all the taxa below them come from the root down.
+    above_all = np.flatnonzero(n_chosen == chosen.sum())
+    stem = int(above_all[-1]) if len(above_all) else _stem_across_root(tree, n_chosen, n_tips, spec)
+
+    labels = np.zeros_like(tree.labels)
+    if kind == "clade":
+        tips_so_far = np.cumsum(tree.children < tree.n_tips)
+        tips_before = tips_so_far[stem - 1] if stem else 0
+        last_below = int(np.searchsorted(tips_so_far, tips_before + n_tips[stem]))
+        labels[stem : last_below + 1] = 1
+        if not len(above_all):
+            labels = 1 - labels
+    labels[stem] = 1
+    return tree._replace(labels=labels)
+
+
+def branch_name(tree: Tree, names: Sequence[str], branch: int) -> str:
+    """A tip's name, or for an inner branch a `stem(A, B)` that `label_foreground` reads back."""
+    node = int(tree.children[branch])
+    if node < tree.n_tips:
+        return names[node]
+    tip_branches = np.flatnonzero(tree.children < tree.n_tips)
+    first_two = np.flatnonzero(tree.parents == node)[:2]
+    tips = tree.children[tip_branches[np.searchsorted(tip_branches, first_two)]]
+    return f"stem({', '.join(_protected(names[tip]) for tip in tips)})"
+
+
+def _protected(name: str) -> str:
+    if name == name.strip() and not set(name) & set(",()'\"#*"):
+        return name
+    return "'" + name.replace("'", "''") + "'"
+
+
+def _parse(spec: str) -> tuple[str, list[str]]:
+    match = re.fullmatch(r"(stem|clade)\s*\((.*)\)", spec.strip(), re.IGNORECASE)
+    items = re.findall(rf"\s*({QUOTED}|[^,]*)\s*,", match[2] + ",") if match else []
+    taxa = [unquoted(item.strip()) for item in items]
+    if not match or not all(taxa):
+        raise InputError(
+            f"{quoted(spec)} is not stem(...) or clade(...) around names separated by commas, "
+            "such as stem(human, chimp)."
+        )
+    return match[1].lower(), taxa
+
+
+def _sum_below(tree: Tree, tip_values: np.ndarray) -> np.ndarray:
+    """For each branch, the sum over the tips below it."""
+    sums = tip_values.tolist() + [0] * (tree.n_branches + 1 - tree.n_tips)
+    for parent, child in zip(
+        tree.parents[::-1].tolist(), tree.children[::-1].tolist(), strict=True
+    ):
+        sums[parent] += sums[child]
+    return np.array(sums)[tree.children]
+
+
+def _stem_across_root(tree: Tree, n_chosen: np.ndarray, n_tips: np.ndarray, spec: str) -> int:
+    """The branch that cuts off the smallest group holding taxa from both sides of the root.
+
+    Where an unrooted tree's outermost brackets fall is an accident of the program that wrote
+    it, so a real clade may well be split by them.
+    """
+    if tree.is_rooted:
+        raise InputError(
+            f"the taxa of {quoted(spec)} meet only at the root of {tree.source}, which has no "
+            "branch above it. Name taxa from one side of the root, or unroot the tree."
+        )
+    left_out = np.where(n_chosen == 0, n_tips, 0)
+    best = np.flatnonzero(left_out == left_out.max())
+    if len(best) > 1:
+        raise InputError(
+            f"no single branch of {tree.source} cuts off a smallest clade for {quoted(spec)}, "
+            "whose taxa lie on different sides of the root. Name every member of the clade."
+        )
+    return int(best[0])
