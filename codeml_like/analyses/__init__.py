@@ -1,0 +1,1 @@
+"""Fits, tests, posteriors and pairwise distances. They return plain results."""

@@ -1,0 +1,124 @@
+"""One alignment on one tree, and the likelihood of a codon model on it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.tree import Tree
+from ..engine.autodiff import Number, minimum
+from ..engine.likelihood import Evaluation, Likelihood
+from ..engine.parameters import LENGTHS, Parameter, Space, Values
+from ..engine.patterns import Patterns
+from ..engine.process import Classes, Process
+from ..engine.workspace import Workspace
+from ..models.base import CodonModel
+from ..models.codon_matrix import CodonMatrix, Rates
+
+MIN_LENGTH, MAX_LENGTH = 4e-6, 50.0
+
+
+def free_lengths(n_branches: int) -> Parameter:
+    return Parameter(LENGTHS, MIN_LENGTH, MAX_LENGTH, n_branches)
+
+
+class Gene(NamedTuple):
+    """All that the models fitted to an alignment and a tree have in common."""
+
+    patterns: Patterns
+    tree: Tree
+    matrix: CodonMatrix
+    lengths: Parameter  # in substitutions per codon
+    workspace: Workspace
+
+    def classes(self, rates: Rates, omegas: Number, matrices: np.ndarray, times: Number) -> Classes:
+        """Classes with `omegas[matrices[k, b]]` on branch b, all at the same synonymous `times`."""
+        return Classes(
+            self.matrix.space,
+            matrices,
+            np.broadcast_to(np.arange(self.tree.n_branches), matrices.shape),
+            rates.synonymous + omegas.reshape(-1, 1) * rates.nonsynonymous,
+            times,
+            self.matrix.frequencies,
+        )
+
+    def by_class(self, classes: Classes) -> np.ndarray:
+        """Pattern log-likelihoods in each of some classes that belong to no model."""
+        process = Process(None, (classes,))
+        return Likelihood(self.patterns, self.tree, process, self.workspace).by_class(process)
+
+
+class Mixture(NamedTuple):
+    """A model's classes at some values."""
+
+    weights: Number  # (n_classes,)
+    omegas: Number  # as the model's layout indexes them
+    rates: Rates
+    mean_omegas: Number  # (n_branch_types,)
+    flux: Number  # (n_branches,), substitutions per codon in a unit of synonymous time
+
+
+class Objective:
+    """lnL as a function of the values of one model.
+
+    With an `anchor`, the flux at some earlier values, branch lengths are read as the lengths that
+    the same synonymous times had there. In those terms a class can change its weight or its omega
+    without changing the other classes, which makes a mixture far easier to climb.
+    """
+
+    def __init__(self, gene: Gene, model: CodonModel) -> None:
+        self.gene = gene
+        self.model = model
+        self.space = Space([gene.lengths, gene.matrix.parameter, *model.parameters])
+        self.branch_types = model.branch_types(gene.tree)
+        self.evaluations = 0
+        self._matrices = model.layout[:, self.branch_types]
+        self._likelihood: Likelihood | None = None
+
+    @property
+    def lengths_are_free(self) -> bool:
+        return bool(self.space.is_free[self.space.places[LENGTHS]].all())
+
+    def mixture(self, values: Values) -> Mixture:
+        weights, omegas = self.model.site_classes(*self.model.own(values))
+        rates = self.gene.matrix.rates(values)
+        mean_omegas = weights @ omegas[self.model.layout]
+        flux = rates.flux(mean_omegas)[self.branch_types]
+        return Mixture(weights, omegas, rates, mean_omegas, flux)
+
+    def unanchored(self, values: Values, anchor: np.ndarray | None) -> Values:
+        return {**values, LENGTHS: true_lengths(values, self.mixture(values).flux, anchor)}
+
+    def evaluate(self, values: Values, anchor: np.ndarray | None = None) -> Evaluation:
+        self.evaluations += 1
+        process = self._process(values, anchor)
+        return self._planned(process).evaluate(process)
+
+    def by_class(self, values: Values) -> np.ndarray:
+        process = self._process(values, None)
+        return self._planned(process).by_class(process)
+
+    def at_other_omegas(self, values: Values, omegas: np.ndarray) -> np.ndarray:
+        """Pattern log-likelihoods of classes with `omegas`, (n, n_branch_types), and all else kept."""
+        mixture = self.mixture(values)
+        distinct = np.array(sorted(set(omegas.ravel().tolist())))
+        matrices = np.searchsorted(distinct, omegas)[:, self.branch_types]
+        times = values[LENGTHS] / mixture.flux
+        return self.gene.by_class(self.gene.classes(mixture.rates, distinct, matrices, times))
+
+    def _process(self, values: Values, anchor: np.ndarray | None) -> Process:
+        mixture = self.mixture(values)
+        times = true_lengths(values, mixture.flux, anchor) / mixture.flux
+        classes = self.gene.classes(mixture.rates, mixture.omegas, self._matrices, times)
+        return Process(mixture.weights, (classes,))
+
+    def _planned(self, process: Process) -> Likelihood:
+        if self._likelihood is None:
+            gene = self.gene
+            self._likelihood = Likelihood(gene.patterns, gene.tree, process, gene.workspace)
+        return self._likelihood
+
+
+def true_lengths(values: Values, flux: Number, anchor: np.ndarray | None) -> Number:
+    if anchor is None:
+        return values[LENGTHS]
+    return minimum(MIN_LENGTH + (values[LENGTHS] - MIN_LENGTH) * (flux / anchor), MAX_LENGTH)

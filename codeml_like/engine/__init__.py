@@ -1,0 +1,1 @@
+"""The likelihood, its gradient and its maximum. Nothing here knows a model by name."""

@@ -1,0 +1,119 @@
+"""A first guess at the curvature of lnL in the angles, for the optimiser to refine."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from .parameters import LENGTHS, Space, Values
+
+_SCORE_STEP = 1e-6
+_RIDGE = 0.3  # a direction that the data say nothing about still takes steps of limited size
+
+
+class Coupling(NamedTuple):
+    """Parameters that trade off against each other and against the scale of the tree."""
+
+    names: Sequence[str]
+    branch_types: np.ndarray  # branches of one type stretch together
+    by_pattern: Callable[[Values], np.ndarray]  # log-likelihoods; an approximation will do
+
+
+class Guess(NamedTuple):
+    """The curvature at one point: a diagonal, corrected along a few directions."""
+
+    diagonal: np.ndarray
+    directions: np.ndarray
+    correction: np.ndarray
+    # Where the bend of sin^2 at a bound outweighs the data, an element is on that bound.
+    on_bound: np.ndarray
+
+    def solve(self, vector: np.ndarray) -> np.ndarray:
+        along = self.correction @ (self.directions @ vector)
+        return vector / self.diagonal + along @ self.directions
+
+
+class Curvature:
+    """Counts the events behind each parameter, as if substitutions could be seen.
+
+    Coupled parameters get the outer product of their site scores instead.
+    """
+
+    def __init__(self, space: Space, counts: np.ndarray, coupling: Coupling | None = None) -> None:
+        self._space = space
+        self._counts = counts
+        self._n_sites = float(counts.sum())
+        self._coupling = coupling
+        self._lengths = self._coordinates([LENGTHS])
+        self._coupled = self._coordinates(coupling.names if coupling else [])
+        self._stretches = np.zeros((0, len(self._lengths)))
+        if coupling and len(self._lengths):
+            types = coupling.branch_types[space.is_free[space.places[LENGTHS]]]
+            self._stretches = np.equal.outer(np.flatnonzero(np.bincount(types)), types) * 1.0
+        self._information = np.zeros((0, 0))
+
+    def _coordinates(self, names: Sequence[str]) -> np.ndarray:
+        chosen = np.zeros(len(self._space.lower), dtype=bool)
+        for name in names:
+            chosen[self._space.places[name]] = True
+        return np.flatnonzero(chosen[self._space.free])
+
+    def measure(self, angles: np.ndarray) -> None:
+        """Take the site scores anew: in the shares of coupled parameters, and in log stretches."""
+        if not self._coupling or not len(self._coupled):
+            return
+        space, shares = self._space, np.sin(angles) ** 2
+        moves = np.zeros((len(self._coupled) + len(self._stretches), space.n_free))
+        moves[range(len(self._coupled)), self._coupled] = 1
+        moves[len(self._coupled) :, self._lengths] = self._stretches * shares[self._lengths]
+        steps = np.where((moves * shares).max(axis=1) > 0.5, -_SCORE_STEP, _SCORE_STEP)
+        here, *moved = (
+            self._coupling.by_pattern(space.values(space.at(point)))
+            for point in (shares, *(shares + steps[:, None] * moves))
+        )
+        scores = (np.array(moved) - here) / steps[:, None]
+        self._information = (scores * self._counts) @ scores.T
+
+    def guess(self, angles: np.ndarray, slopes: np.ndarray) -> Guess:
+        """The curvature where the gradient in the shares is `slopes`."""
+        space, lengths, coupled = self._space, self._lengths, self._coupled
+        shares, speeds = np.sin(angles) ** 2, np.sin(2 * angles)
+        flat = space.at(shares)
+        # Near a bound the curvature comes from the bend of sin^2, not from the data.
+        bend = np.abs(2 * slopes * np.cos(2 * angles))
+
+        levels = space.floor + space.span * shares
+        ceilings = np.where(np.isfinite(space.midpoints), space.midpoints, space.floor + space.span)
+        spread = levels * (ceilings - levels) + 1e-300
+        information = self._events(flat) * (space.span * speeds) ** 2 / spread
+        diagonal = information + bend + _RIDGE
+
+        # With n changes on a branch, lnL = n log t - exposure t, and this step lands on its top.
+        t = flat[space.free[lengths]]
+        exposure = self._n_sites * space.span[lengths] / (1 + t * (1 + t / 3))
+        excess = np.maximum(1 + slopes[lengths] / exposure, 0)
+        diagonal[lengths] = 2 * exposure * (1 + np.sqrt(excess)) * (1 - shares[lengths])
+        diagonal[lengths] += bend[lengths] * shares[lengths] + _RIDGE
+        if not len(self._information):
+            return Guess(diagonal, np.zeros((0, space.n_free)), self._information, bend > information)
+
+        n = len(coupled)
+        directions = np.zeros((len(self._information), space.n_free))
+        directions[range(n), coupled] = 1
+        directions[n:, lengths] = self._stretches * np.clip(np.tan(angles[lengths]), -1, 1) / 2
+        scale = np.concatenate([speeds[coupled], np.ones(len(self._stretches))])
+        block = self._information * np.outer(scale, scale)
+        information[coupled] = block.diagonal()[:n]
+        guessed = directions**2 @ diagonal + 1e-300
+        block.flat[:: len(block) + 1] += np.concatenate([bend[coupled] + _RIDGE, guessed[n:] / 100])
+        correction = np.linalg.inv(block) - np.diag(1 / guessed)
+        return Guess(diagonal, directions, correction, bend > information)
+
+    def _events(self, flat: np.ndarray) -> np.ndarray:
+        lengths = flat[self._space.places[LENGTHS]]
+        changes = self._n_sites * lengths / (1 + lengths)
+        events = np.full(len(flat), changes.sum())
+        for p in self._space.parameters:
+            if p.informed_by is not None:
+                events[self._space.places[p.name]] = np.bincount(p.informed_by, changes, p.size)
+        return events[self._space.free]

@@ -1,0 +1,110 @@
+"""The order of pruning: a binary tree to walk, and the rows that each of its nodes needs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.tree import Tree
+from . import _patterns
+from .patterns import Patterns
+from .process import StateSpace
+
+NONE = -1
+
+
+class Traversal(NamedTuple):
+    """Tips, then inner nodes in post-order. Polytomies are split by nodes without a branch."""
+
+    n_tips: int
+    children: np.ndarray  # (n_nodes, 2)
+    branches: np.ndarray  # (n_nodes,), the branch above each node
+
+
+class BlockRows(NamedTuple):
+    """The rows of every node for one block of patterns."""
+
+    patterns: slice
+    n_rows: np.ndarray  # (n_nodes,); at a tip, the observable states and then its ambiguous codes
+    starts: np.ndarray  # (n_nodes,), each inner node's place in `below`
+    below: np.ndarray  # (2, total rows), each row's rows in the node's two children
+    ambiguous: np.ndarray  # (n_tips, n_codes) bool, the codes that have a row of their own
+
+
+def central_node(tree: Tree, pull: np.ndarray) -> int:
+    """The inner node that best balances the branches' `pull`, (n_branches,)."""
+    below = [0.0] * (tree.n_branches + 1)
+    branches = list(zip(tree.parents.tolist(), tree.children.tolist(), pull.tolist(), strict=True))
+    for parent, child, weight in reversed(branches):
+        below[parent] += below[child] + weight
+    heavy = [c for _, c, _ in branches if c >= tree.n_tips and 2 * below[c] > below[tree.root]]
+    return heavy[-1] if heavy else tree.root
+
+
+def traverse(tree: Tree, root: int) -> Traversal:
+    """Hang the tree from the inner node `root`."""
+    neighbours: list[list[tuple[int, int]]] = [[] for _ in range(tree.n_branches + 1)]
+    for branch, (a, b) in enumerate(zip(tree.parents.tolist(), tree.children.tolist(), strict=True)):
+        neighbours[a].append((b, branch))
+        neighbours[b].append((a, branch))
+    preorder, stack = [], [(root, NONE)]
+    while stack:
+        node, above = stack.pop()
+        lower = [edge for edge in neighbours[node] if edge[1] != above]
+        preorder.append((node, above, [child for child, _ in lower]))
+        stack += lower
+
+    children = [(NONE, NONE)] * tree.n_tips
+    branches = [NONE] * tree.n_tips
+    place = list(range(tree.n_branches + 1))
+    for node, above, lower_nodes in reversed(preorder):
+        if lower_nodes:
+            # Pairing from the front keeps a large polytomy balanced, and so its rows few.
+            queue = [place[child] for child in lower_nodes]
+            for first in range(0, max(1, 2 * len(queue) - 2), 2):
+                children.append((queue[first], queue[first + 1] if len(queue) > 1 else NONE))
+                branches.append(NONE)
+                queue.append(len(children) - 1)
+            place[node] = len(children) - 1
+        branches[place[node]] = above
+    return Traversal(tree.n_tips, np.array(children, np.intp), np.array(branches, np.intp))
+
+
+def block_rows(traversal: Traversal, patterns: Patterns, block: slice) -> BlockRows:
+    codes = patterns.codes[:, block]
+    tips = np.arange(traversal.n_tips)[:, None]
+    n_codes, n_observable = patterns.compatible.shape
+    is_plain = patterns.compatible.sum(axis=1) == 1
+    ambiguous = np.zeros((traversal.n_tips, n_codes), dtype=bool)
+    ambiguous[tips, codes] = True
+    ambiguous &= ~is_plain
+    row_of_code = np.where(
+        is_plain, patterns.compatible.argmax(axis=1), n_observable - 1 + ambiguous.cumsum(axis=1)
+    ).astype(np.intc)
+    starts, below = _patterns.subtree_rows(
+        np.ascontiguousarray(row_of_code[tips, codes]), traversal.children, patterns.merge_subtrees
+    )
+    n_rows = np.diff(starts)
+    n_rows[: traversal.n_tips] = n_observable + ambiguous.sum(axis=1)
+    return BlockRows(block, n_rows, starts[:-1], below, ambiguous)
+
+
+class TipSums(NamedTuple):
+    """The tip rows that are sums of rows of a transition matrix, as lists of states."""
+
+    counts: np.ndarray  # (n_tips,)
+    starts: np.ndarray  # (total + 1,), each sum's place in `states`, tip by tip
+    states: np.ndarray
+
+
+def tip_sums(rows: BlockRows, compatible: np.ndarray, space: StateSpace) -> TipSums:
+    n_observable = compatible.shape[1]
+    needed = rows.ambiguous
+    if space.n_states != n_observable:
+        # With hidden states, a plain code too stands for several.
+        compatible = np.vstack([np.eye(n_observable, dtype=bool), compatible])
+        needed = np.hstack([np.ones((len(needed), n_observable), dtype=bool), needed])
+    members = compatible[:, space.shown][np.nonzero(needed)[1]]
+    starts = np.concatenate([[0], members.sum(axis=1).cumsum()])
+    return TipSums(
+        needed.sum(axis=1), starts.astype(np.intc), np.nonzero(members)[1].astype(np.intc)
+    )

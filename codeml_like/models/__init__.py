@@ -1,0 +1,1 @@
+"""One declaration per model: parameters, bounds, site classes, starts, nulls and citation."""

@@ -1,0 +1,119 @@
+"""What a model of variation in omega declares."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..data.tree import Tree
+from ..engine.autodiff import Number
+from ..engine.parameters import Parameter, Values
+
+MAX_OMEGA = 999.0
+
+# Where to look for a better optimum: the ratios and weights that a class is tried at.
+PROBE_OMEGAS = (1.0, 1.7, 3.0, 6.0, 15.0, 60.0, MAX_OMEGA)
+PROBE_WEIGHTS = (0.001, 0.005, 0.02, 0.07, 0.2, 0.5, 0.9)
+
+
+def ratio(name: str, lower: float, upper: float = MAX_OMEGA, **more: Any) -> Parameter:
+    # At about 0.4, half of all substitutions are nonsynonymous.
+    return Parameter(name, lower, upper, midpoint=0.4 if lower < 1 else 4.0, **more)
+
+
+class SiteClasses(NamedTuple):
+    weights: Number  # (n_classes,)
+    omegas: Number  # the ratios that the model's `layout` points to
+
+
+class Null(NamedTuple):
+    """A special case of a model, and the test against it."""
+
+    model: "CodonModel"
+    embed: Callable[[Values], Values]  # its values as values of the larger model
+    is_standard: bool = True  # tested whenever both are fitted
+    is_asymptotic: bool = False  # whether the test's distribution is exact in the limit
+    on_boundary: bool = False  # the limit is an equal mixture of chi2(df - 1) and chi2(df)
+    decide_on_chi2: bool = False  # by convention the more cautious chi2(df) decides even so
+
+
+class Grid(NamedTuple):
+    """The prior of Bayes empirical Bayes: every weighting with every choice of omegas."""
+
+    weight_axes: dict[str, np.ndarray]
+    weights: np.ndarray  # (n_weightings, n_classes), the first axis changing slowest
+    omega_axes: dict[str, np.ndarray]
+    # From one array per omega axis, each class's omega on each type of branch.
+    omegas: Callable[..., Sequence[Sequence[Any]]]
+
+
+class CodonModel:
+    """Sites fall into classes, and each class has an omega for each type of branch."""
+
+    name: str
+    family: str  # the name without class counts, and the same for a model and its fixed forms
+    citation: str
+    parameters: tuple[Parameter, ...]
+    layout: np.ndarray  # (n_classes, n_branch_types), indices into SiteClasses.omegas
+    # The classes whose sites count as selected; None for those with omega above 1.
+    selected_classes: tuple[int, ...] | None = None
+
+    def site_classes(self, *values: Number) -> SiteClasses:
+        """From the values of `parameters`, in order. They may be traced."""
+        raise NotImplementedError
+
+    def starts(self, omega: float) -> Iterator[Sequence[Any]]:
+        """Values of `parameters` to climb from, given M0's omega."""
+        raise NotImplementedError
+
+    def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
+        """Lines of nearby values that may lead to a higher optimum, a list per step on the line."""
+        yield from ()
+
+    def nulls(self) -> Iterator[Null]:
+        yield from ()
+
+    def grid(self) -> Grid | None:
+        return None
+
+    def tidy(self, values: Values) -> Values:
+        """The conventional one of several equivalent sets of values."""
+        return values
+
+    def branch_types(self, tree: Tree) -> np.ndarray:
+        return tree.labels if self.layout.shape[1] > 1 else np.zeros(tree.n_branches, np.intp)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.layout)
+
+    def own(self, values: Values) -> list[Number]:
+        return [values[p.name] for p in self.parameters]
+
+    def named(self, own: Sequence[Any]) -> Values:
+        return {p.name: np.asarray(v, float) for p, v in zip(self.parameters, own, strict=True)}
+
+    def fix_last_omega(self, omega: float | None) -> None:
+        """Apply codeml's `fix_omega`, which holds the last ratio of a model at a value."""
+        if omega is not None:
+            self.parameters = (*self.parameters[:-1], self.parameters[-1].with_last_fixed(omega))
+
+
+def with_last_weight(weights: np.ndarray, last: float) -> np.ndarray:
+    """The same proportions among the other classes, and `last` for the last."""
+    return np.append(weights[:-1] * (1 - last) / weights[:-1].sum(), last)
+
+
+def midpoints(low: float, high: float) -> np.ndarray:
+    """An axis of the grid of Yang, Wong & Nielsen (2005)."""
+    return low + (np.arange(10) + 0.5) * (high - low) / 10
+
+
+def triangle() -> np.ndarray:
+    """The centres of 100 equal triangles that tile the proportions of three classes."""
+    cell = np.arange(100)
+    row = np.sqrt(cell).astype(int)
+    place = cell - row**2
+    p0 = (1 + 3 * (place // 2) + place % 2) / 30
+    p1 = (1 + 3 * (9 - row) + place % 2) / 30
+    return np.stack([p0, p1, 1 - p0 - p1], axis=1)

@@ -1,0 +1,62 @@
+"""Codon frequencies counted from the data, as codeml counts them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.alignment import CodonAlignment
+
+FREQUENCY_MODELS = ("Fequal", "F1x4", "F3x4", "Fcodon", "F1x4MG", "F3x4MG")
+
+# codeml stops here even where gappy data have not converged, and its lnL depends on that.
+_MAX_ROUNDS = 20
+_CONVERGED = 1e-8
+
+
+class Observed(NamedTuple):
+    codons: np.ndarray  # (n_states,)
+    by_position: np.ndarray  # (3, 4)
+    bases: np.ndarray  # (4,), pooled over positions
+
+
+def observed_frequencies(alignment: CodonAlignment, counts: np.ndarray) -> Observed:
+    """From `counts` of each spelling. Ambiguous codons are shared out by EM."""
+    is_plain = alignment.states >= 0
+    base_sets = alignment.base_sets.astype(float)
+    compatible = alignment.compatible.astype(float)
+    plain_counts = counts * is_plain
+    by_position = _normalised(np.einsum("s,spb->pb", plain_counts, base_sets))
+    current = Observed(_normalised(plain_counts @ compatible), by_position, by_position.mean(axis=0))
+    if not counts[~is_plain].any():
+        return current
+    for _ in range(_MAX_ROUNDS):
+        previous = current
+        current = Observed(
+            _normalised(counts @ _shares(compatible, previous.codons)),
+            _normalised(np.einsum("s,spb->pb", counts, _shares(base_sets, previous.by_position))),
+            _normalised(np.einsum("s,spb->b", counts, _shares(base_sets, previous.bases))),
+        )
+        if all(np.linalg.norm(a - b) < _CONVERGED for a, b in zip(current, previous, strict=True)):
+            break
+    return current
+
+
+def equilibrium(model: str, observed: Observed, bases: np.ndarray) -> np.ndarray:
+    """The frequency of each sense codon, whose `bases` are (n_states, 3)."""
+    if model == "Fequal":
+        return _normalised(np.ones(len(bases)))
+    if model == "Fcodon":
+        return observed.codons
+    if model.startswith("F1x4"):
+        return _normalised(observed.bases[bases].prod(axis=1))
+    return _normalised(observed.by_position[range(3), bases].prod(axis=1))
+
+
+def _normalised(weights: np.ndarray) -> np.ndarray:
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def _shares(sets: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    """How each set divides among its members: by frequency, or evenly if all have none."""
+    weights = sets * frequencies
+    return _normalised(np.where(weights.any(axis=-1, keepdims=True), weights, sets))

@@ -1,0 +1,134 @@
+/* Included by vector.h once per instruction set. vector.pxd says what each kernel computes. */
+
+typedef double NAMED(vec) VECTOR;
+#define vec NAMED(vec)
+#define AT(pointer, v) ((vec *)(pointer))[v]
+#define EACH(i, n) UNROLL for (int i = 0; i < (n); i++)
+
+INLINE TARGET double NAMED(total)(vec v) {
+    double sum = 0;
+    EACH(lane, LANES) sum += ((double *)&v)[lane];
+    return sum;
+}
+
+/* `m` rows by `n` vectors of the product, both constants, so that the sums stay in registers. */
+INLINE TARGET void NAMED(tile)(int m, int n, idx depth, const double *a, idx a_row, idx a_depth,
+                               const double *b, const idx *b_at, double *c, const idx *c_at,
+                               int add) {
+    vec sum[6][2], zero = {0};
+    EACH(i, m) EACH(v, n) sum[i][v] = add ? AT(c + c_at[i], v) : zero;
+    for (idx k = 0; k < depth; k++, a += a_depth) {
+        const double *row = b + b_at[k];
+        EACH(i, m) EACH(v, n) sum[i][v] += a[i * a_row] * AT(row, v);
+    }
+    EACH(i, m) EACH(v, n) AT(c + c_at[i], v) = sum[i][v];
+}
+
+static TARGET void NAMED(multiply)(idx rows, idx depth, idx width, const double *a, idx a_row,
+                                   idx a_depth, const double *b, const idx *b_at, double *c,
+                                   const idx *c_at, int add) {
+#define TILE(m, n) NAMED(tile)(m, n, depth, a, a_row, a_depth, b + j, b_at, c + j, c_at, add)
+#define STRIPE(m)                                                  \
+    {                                                              \
+        idx j = 0;                                                 \
+        for (; j + 2 * LANES <= width; j += 2 * LANES) TILE(m, 2); \
+        if (j < width) TILE(m, 1);                                 \
+        rows -= m, a += m * a_row, c_at += m;                      \
+    }
+    /* Fewer than four rows leave the multipliers idle, so 7 rows go as 4 + 3, not 6 + 1. */
+    while (rows > 9 || rows == 6) STRIPE(6)
+    if (rows == 9 || rows == 5) STRIPE(5)
+    while (rows >= 4) STRIPE(4)
+    if (rows == 3) STRIPE(3)
+    if (rows == 2) STRIPE(2)
+    if (rows == 1) STRIPE(1)
+#undef STRIPE
+#undef TILE
+}
+
+/* Runs `BODY(n)` over the columns, eight vectors at a time and then singly. */
+#define PANELS(BODY)                                          \
+    {                                                         \
+        idx j = 0;                                            \
+        for (; j + 8 * LANES <= width; j += 8 * LANES) BODY(8) \
+        for (; j < width; j += LANES) BODY(1)                 \
+    }
+
+static TARGET void NAMED(combine)(idx rows, idx width, const int *starts, const int *picks,
+                                  const double *weights, const double *x, double *out, int add) {
+#define BODY(n)                                                                        \
+    for (idx i = 0; i < rows; i++) {                                                   \
+        vec sum[n], zero = {0};                                                        \
+        EACH(v, n) sum[v] = add ? AT(out + i * width + j, v) : zero;                   \
+        for (int e = starts[i]; e < starts[i + 1]; e++) {                              \
+            const double *row = x + picks[e] * width + j;                              \
+            EACH(v, n) sum[v] += weights[e] * AT(row, v);                              \
+        }                                                                              \
+        EACH(v, n) AT(out + i * width + j, v) = sum[v];                                \
+    }
+    PANELS(BODY)
+#undef BODY
+}
+
+static TARGET void NAMED(sample)(idx rows, idx width, const int *starts, const int *picks,
+                                 const double *x, const double *y, double *sums) {
+#define BODY(n)                                                                        \
+    for (idx i = 0; i < rows; i++) {                                                   \
+        vec own[n];                                                                    \
+        EACH(v, n) own[v] = AT(x + i * width + j, v);                                  \
+        for (int e = starts[i], end = starts[i + 1]; e < end; e++) {                   \
+            const double *row = y + picks[e] * width + j;                              \
+            vec halves[2] = {AT(sums, e)};                                             \
+            EACH(v, n) halves[v % 2] += own[v] * AT(row, v);                           \
+            AT(sums, e) = halves[0] + halves[1];                                       \
+        }                                                                              \
+    }
+    PANELS(BODY)
+#undef BODY
+}
+
+static TARGET void NAMED(join)(idx rows, idx width, const double *left, const int *left_rows,
+                               const double *right, const int *right_rows, double *out,
+                               double *sums) {
+    for (idx i = 0; i < rows; i++, out += width) {
+        const double *l = left + left_rows[i] * width, *r = right + right_rows[i] * width;
+        vec sum = {0};
+        UNROLL for (idx v = 0; v < width / LANES; v++) sum += AT(out, v) = AT(l, v) * AT(r, v);
+        sums[i] = NAMED(total)(sum);
+    }
+}
+
+static TARGET void NAMED(split)(idx rows, idx width, const double *adjoint, const double *left,
+                                const int *left_rows, const double *right, const int *right_rows,
+                                double *left_adjoint, double *right_adjoint) {
+    for (idx i = 0; i < rows; i++, adjoint += width) {
+        idx l = left_rows[i] * width, r = right_rows[i] * width;
+        UNROLL for (idx v = 0; v < width / LANES; v++) {
+            vec share = AT(adjoint, v);
+            AT(left_adjoint + l, v) += share * AT(right + r, v);
+            AT(right_adjoint + r, v) += share * AT(left + l, v);
+        }
+    }
+}
+
+static TARGET double NAMED(dot)(idx length, const double *x, const double *y) {
+    vec sum[4] = {0};
+    idx j = 0;
+    for (; j + 4 * LANES <= length; j += 4 * LANES) EACH(v, 4) sum[v] += AT(x + j, v) * AT(y + j, v);
+    for (; j < length; j += LANES) sum[0] += AT(x + j, 0) * AT(y + j, 0);
+    return NAMED(total)(sum[0] + sum[1] + (sum[2] + sum[3]));
+}
+
+static const Kernels NAMED(kernels) = {
+    LABEL,         LANES,       NAMED(multiply), NAMED(combine),
+    NAMED(sample), NAMED(join), NAMED(split),    NAMED(dot),
+};
+
+#undef PANELS
+#undef EACH
+#undef AT
+#undef vec
+#undef TARGET
+#undef LABEL
+#undef NAMED
+#undef LANES
