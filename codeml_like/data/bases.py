@@ -50,11 +50,14 @@ def invalid_character(name: str, text: str, bases_before: int) -> str:
 
 def refuse_protein(source: str, lines: Iterable[str]) -> None:
     """Explain a failed reading by its likely cause, if the first lines hold amino acids."""
-    words = (word for line in lines for word in line[:1000].replace("-", "").split())
-    sample = "".join(w for w in words if len(w) >= 10 and (w.isupper() or w.islower())).upper()
+    words = (
+        word for line in lines for word in line[:1000].replace("-", "").replace("*", "").split()
+    )
+    runs = (w for w in words if len(w) >= 10 and w.isalpha() and (w.isupper() or w.islower()))
+    sample = "".join(runs).upper()
     only_protein = sum(map(sample.count, "EFILPQ"))
     nucleotide = sum(map(sample.count, "ACGTUN"))
-    if only_protein > 0.15 * len(sample) and nucleotide < 0.5 * len(sample):
+    if len(sample) >= 20 and only_protein > 0.15 * len(sample) and nucleotide < 0.5 * len(sample):
         raise protein_error(source)
 
 

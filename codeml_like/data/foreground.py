@@ -15,8 +15,7 @@ def label_foreground(tree: Tree, names: Sequence[str], spec: str) -> Tree:
     """The tree with label 1 on `stem(A, B, ...)` or `clade(A, B, ...)`, and 0 elsewhere."""
     kind, taxa = _parse(spec)
     chosen = np.zeros(tree.n_tips, dtype=bool)
-    for taxon in taxa:
-        row = match_names([taxon], names)[0]
+    for taxon, row in zip(taxa, match_names(taxa, names), strict=True):
         if row is None:
             raise InputError(
                 f"{quoted(taxon)} is not the name of a sequence.{suggestion(taxon, names)}"

@@ -20,6 +20,8 @@ _ITEM = re.compile(
     rf"|\{{(?P<set>[^{{}}]*)\}}|(?P<quoted>{QUOTED})|[^\s:#$\[{{'\"]+|\S"
 )
 _NAME_ENDS = ":#${[@"
+_LONGEST_ODD_NAME = 1000  # of those that hold such signs; it bounds the search for their end
+_ITEM_STARTS = _NAME_ENDS + "'\"=<>"
 
 
 class Node:
@@ -134,7 +136,7 @@ def _read_tip(tip: Node, written: str, names: Container[str]) -> None:
         tip.name, rest = unquoted(item[0]), written[item.end() :]
         if tip.name not in names:
             # Tree editors put the quotes around a name and its label together.
-            labelled = re.fullmatch(r"(.*?\S) ?((?:[#$] ?[0-9]+|\{\w+\}))", tip.name[:1000])
+            labelled = re.fullmatch(r"(.*?\S) ?((?:[#$] ?[0-9]+|\{\w+\}))", tip.name)
             if labelled:
                 tip.name, rest = labelled[1], f"{labelled[2]} {rest}"
     else:
@@ -150,9 +152,10 @@ def _name_end(written: str, names: Container[str]) -> int:
         return len(written)
     ends = [end for end in map(written.find, (*_NAME_ENDS, "'#", "'$", '"#', '"$')) if end >= 0]
     first = min(ends, default=len(written))
-    later = (end for end in range(min(len(written), 1000) - 1, first, -1))
-    known = (end for end in later if written[end] in _NAME_ENDS and written[:end].rstrip() in names)
-    return next(known, first)
+    for end in range(min(len(written), _LONGEST_ODD_NAME) - 1, first, -1):
+        if written[end] in _ITEM_STARTS and written[:end].rstrip() in names:
+            return end
+    return first
 
 
 def _refuse_decimal_comma(tip: Node, text: str, names: Container[str]) -> None:
@@ -184,9 +187,10 @@ def _annotate(node: Node, written: str) -> None:
 
 
 def _set_number(node: Node, item: re.Match[str], written: str) -> None:
-    sign, following = item["sign"], written[item.end() : item.end() + 1]
+    sign, following = item["sign"], written[item.end() : item.end() + 1].strip()
     is_length = sign == ":"
-    if not item["number"] or (following.strip() and following not in "#$:[{'\"@=<>"):
+    may_follow = _ITEM_STARTS if is_length else _ITEM_STARTS + "/"  # as in #1/95, with support
+    if not item["number"] or following not in may_follow:
         expected = "a branch length" if is_length else "a label's number"
         raise _NodeError(f"expected {expected} after the {sign!r} in {excerpt(written)}")
     value = float(item["number"])

@@ -10,7 +10,8 @@ from .limits import check_alignment_size
 from .messages import Warn, at_line, at_offset, excerpt
 from .names import QUOTED, unquoted
 from .nexus import Command, commands
-from .rows import Matrix, NameRule, name_to_first_space, name_to_two_spaces, no_name, read_rows
+from .row_names import NameRule, name_to_first_space, name_to_two_spaces, no_name
+from .rows import Matrix, read_rows
 from .text import is_count
 
 _BLOCKS = ("data", "characters")

@@ -42,7 +42,9 @@ def _trees(text: str, source: str, known: set[str]) -> Iterator[list[Node]]:
             if bracket is None:
                 place = at_offset(source, text, command.start)
                 raise InputError(f"{place}: expected a tree, as in 'TREE name = (A, B, C);'.")
-            nodes, _ = parse_newick(text, command.start + bracket.start(), source, known)
+            nodes, end = parse_newick(text, command.start + bracket.start(), source, known)
+            if "(" in command.body[end - command.start :]:
+                raise InputError(f"{at_offset(source, text, end)}: end this tree with ';'.")
             for node in nodes:
                 if node.name in translation:
                     node.name, node.is_quoted = translation[node.name], True

@@ -10,15 +10,14 @@ from .bases import character_matrix
 from .errors import InputError
 from .limits import MAX_PARTITIONS, check_alignment_size, check_limit
 from .messages import Warn, at_line, counted, excerpt
-from .rows import (
-    Matrix,
+from .row_names import (
     ends_in_bases,
     name_in_ten_columns,
     name_to_first_space,
     name_to_last_space,
     name_to_two_spaces,
-    read_rows,
 )
+from .rows import Matrix, read_rows
 from .text import is_comment, is_count
 
 _NAME_RULES = (name_to_two_spaces, name_to_first_space, name_in_ten_columns, name_to_last_space)
@@ -59,7 +58,7 @@ def _warn_of_unread_data(lines: Sequence[str], index: int, source: str, warn: Wa
     place = at_line(source, index)
     if is_header(lines[index]):
         warn(f"{place}: another data set starts here and was not read. Set ndata to include it.")
-    elif any(ends_in_bases(line) for line in lines[index : index + 2]):
+    elif any(ends_in_bases(line) and line.strip("-. ") for line in lines[index : index + 2]):
         warn(
             f"{place}: what follows looks like more sequence data but was not read. "
             "Check the number of sequences and the length in the header."

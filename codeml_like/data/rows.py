@@ -10,10 +10,16 @@ from typing import NamedTuple
 from .bases import INVALID, invalid_character, refuse_protein, to_bases
 from .errors import InputError
 from .messages import Warn, at_line, counted, excerpt, listed_names, quoted
+from .row_names import (
+    STRICT_WIDTH,
+    NameRule,
+    ends_in_bases,
+    is_wordy,
+    name_in_ten_columns,
+    name_to_last_space,
+    no_name,
+)
 
-NameRule = Callable[[str], tuple[str, str]]  # divides a line into a name and the rest
-
-_STRICT_WIDTH = 10
 _STOP_CODONS = (b"TAA", b"TAG", b"TGA", b"AGA", b"AGG")
 
 
@@ -45,31 +51,6 @@ class _MisfitError(Exception):
         self.progress = line if progress is None else progress
 
 
-def name_to_two_spaces(line: str) -> tuple[str, str]:
-    """PAML's rule, under which a name may hold single spaces. A tab ends a name too."""
-    line = line.removeprefix(">").removeprefix("=").strip()
-    name = line.partition("  ")[0].partition("\t")[0]
-    return name.rstrip(), line[len(name) :]
-
-
-def name_to_first_space(line: str) -> tuple[str, str]:
-    name, *rest = line.removeprefix(">").split(None, 1) or [""]
-    return name, "".join(rest)
-
-
-def name_in_ten_columns(line: str) -> tuple[str, str]:
-    return line[:_STRICT_WIDTH].strip(), line[_STRICT_WIDTH:]
-
-
-def name_to_last_space(line: str) -> tuple[str, str]:
-    name, _, rest = line.strip().rpartition(" ")
-    return name.rstrip(), rest
-
-
-def no_name(line: str) -> tuple[str, str]:
-    return "", line
-
-
 def read_rows(matrix: Matrix, rules: Sequence[NameRule], warn: Warn) -> Rows:
     """The rows under the first layout that fits exactly, or else with a harmless surplus."""
     readers = [_read_sequential, _read_interleaved]
@@ -94,18 +75,6 @@ def read_rows(matrix: Matrix, rules: Sequence[NameRule], warn: Warn) -> Rows:
     # The layout that explains most of the file is the one whose complaint makes sense.
     best = max(misfits, key=lambda misfit: misfit.progress)
     raise InputError(f"{at_line(matrix.source, matrix.line_offset + best.line)}: {best.problem}")
-
-
-def ends_in_bases(text: str) -> bool:
-    """Whether the text ends in more bases than a name or a note would hold."""
-    count = 0
-    for word in reversed(text[-200:].split()):
-        bases = to_bases(word)
-        unusual = len(bases.translate(None, b"ACGTN-?."))
-        if INVALID in bases or unusual > 0.2 * len(bases) or 0 < len(bases) < len(word) - 1:
-            break
-        count += len(bases)
-    return count >= 10
 
 
 def _filled_lines(matrix: Matrix) -> Iterator[tuple[int, str]]:
@@ -140,41 +109,33 @@ def _start_row(
 def _check_strict_columns(matrix: Matrix, rule: NameRule, name_lines: list[int]) -> None:
     """Refuse to cut a long name at ten columns when other rows show that bases start later."""
     if rule is name_in_ten_columns:
-        after_name = (matrix.lines[index][_STRICT_WIDTH:].rstrip() for index in name_lines)
+        after_name = (matrix.lines[index][STRICT_WIDTH:].rstrip() for index in name_lines)
         if len({rest[0].isspace() for rest in after_name if rest}) > 1:
             raise _MisfitError(matrix.start, "the names are not 10 columns wide.", progress=-1)
 
 
-def _bases_before_note(matrix: Matrix, text: str, needed: int) -> bytes | None:
-    """The bases on a line that completes a sequence and goes on with a note."""
-    taken = bytearray()
-    for word in text.split():
-        bases = matrix.to_bases(word)
-        if len(taken) >= needed and bases.translate(None, b"ACGTN-?"):
-            break
-        if INVALID in bases:
-            return None
-        taken += bases
-    return bytes(taken)
-
-
 def _extend(matrix: Matrix, name: str, sequence: bytearray, index: int, text: str) -> None:
-    bases: bytes | None = matrix.to_bases(text)
+    """Add the bases in `text`, all or part of line `index`, to a sequence."""
+    bases = matrix.to_bases(text)
     needed = matrix.length - len(sequence)
-    assert bases is not None
     if INVALID in bases or len(bases) > needed:
-        bases = _bases_before_note(matrix, text, needed)
-    if bases is None:
-        starts_with_name = text is matrix.lines[index] and not ends_in_bases(text.split()[0])
-        if sequence and starts_with_name and _is_wordy(text.split()[0]):
-            raise _MisfitError(index, _wrong_length(matrix, name, len(sequence), "before here"))
+        bases = matrix.to_bases(_without_note(text, needed))
+    if INVALID not in bases:
+        sequence += bases
+    elif sequence and is_wordy(text.split()[0]):
+        raise _MisfitError(index, _wrong_length(matrix, name, len(sequence), "before this line"))
+    else:
         raise _MisfitError(index, invalid_character(name, text, len(sequence)))
-    sequence += bases
 
 
-def _is_wordy(word: str) -> bool:
-    """Whether a word is more like a name than like bases with a slip among them."""
-    return len(to_bases(word).translate(None, b"ACGTN-?.")) > max(1, 0.2 * len(word))
+def _without_note(text: str, needed: int) -> str:
+    """The text less any remark that follows the last of the `needed` bases."""
+    words = text.split()
+    for position, word in enumerate(words):
+        if needed <= 0 and is_wordy(word):
+            return " ".join(words[:position])
+        needed -= len(to_bases(word))
+    return text
 
 
 def _wrong_length(matrix: Matrix, name: str, length: int, where: str) -> str:
@@ -239,7 +200,7 @@ def _read_interleaved(matrix: Matrix, rule: NameRule) -> Rows:
     for name, sequence, last in zip(names, sequences, last_lines, strict=True):
         if len(sequence) < matrix.length:
             raise _MisfitError(last, _wrong_length(matrix, name, len(sequence), "in all"), index)
-    rows = Rows(names, [bytes(sequence) for sequence in sequences], index + 1)
+    rows = Rows(names, [bytes(sequence) for sequence in sequences], max(last_lines) + 1)
     _check_surplus(matrix, rows, last_lines)
     return rows
 
@@ -250,13 +211,16 @@ def _next_block(
     """A line for each sequence, less the names if the block repeats them. Rulers are skipped."""
     block = []
     for index, line in lines:
-        if to_bases(line[:40]) or to_bases(line):
+        if to_bases(line):
             block.append((index, line))
             if len(block) == len(names):
                 break
     if not block or rule(block[0][1])[0] not in names:
         return block
-    named = {name: (index, rest) for index, line in block for name, rest in [rule(line)]}
+    named = {}
+    for index, line in block:
+        name, rest = rule(line)
+        named[name] = index, rest
     if len(named) == len(names) and all(name in named for name in names):
         return [named[name] for name in names]
     return block
@@ -264,6 +228,11 @@ def _next_block(
 
 def _without_surplus(matrix: Matrix, rows: Rows, warn: Warn) -> Rows:
     lengths = [len(sequence) for sequence in rows.sequences]
+    if max(lengths) == 3 * matrix.length:
+        raise InputError(
+            f"{matrix.source}: the declared length, {matrix.length}, seems to count codons. "
+            f"It must count nucleotides: write {max(lengths)}."
+        )
     longer = [name for name, n in zip(rows.names, lengths, strict=True) if n > matrix.length]
     warn(
         f"{matrix.source}: {counted(max(lengths) - matrix.length, 'base')} beyond the declared "

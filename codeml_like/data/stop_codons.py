@@ -27,7 +27,8 @@ def check_stop_codons(
     source = alignment.source
     columns = np.flatnonzero(internal.any(axis=0))
     for column in columns[:MOST_LISTED]:
-        warn(f"{source}: {_describe(alignment, internal, column)}. {_masked(1)}")
+        rows = np.flatnonzero(internal[:, column]).tolist()
+        warn(f"{source}: {_describe(alignment, rows, column)}. {_masked(1)}")
     if len(columns) > MOST_LISTED:
         others = len(columns) - MOST_LISTED
         warn(f"{source}: stop codons in {counted(others, 'more column')}. {_masked(others)}")
@@ -46,8 +47,8 @@ def _masked(n_columns: int) -> str:
     return f"{subject} treated as missing in all sequences."
 
 
-def _describe(alignment: Alignment, stops: np.ndarray, column: int) -> str:
-    first, *others = np.flatnonzero(stops[:, column])
+def _describe(alignment: Alignment, rows: list[int], column: int) -> str:
+    first, *others = rows
     codon = alignment.characters[first, 3 * column : 3 * column + 3].tobytes().decode()
     text = f"sequence {quoted(alignment.names[first])} has the stop codon {codon} at codon"
     also = listed_names([alignment.names[row] for row in others])
@@ -55,12 +56,11 @@ def _describe(alignment: Alignment, stops: np.ndarray, column: int) -> str:
 
 
 def _internal_stops(numbers: np.ndarray, triplets: Triplets, code: GeneticCode) -> np.ndarray:
-    """(n_sequences, n_sites), the stops that have more of their sequence after them."""
-    stops = triplets.spread(triplets.are_stops(code), numbers)
-    if stops.size:
-        from_end = triplets.spread(triplets.are_blank, numbers)[:, ::-1].argmin(axis=1)
-        stops[np.arange(len(stops)), -1 - from_end] = False
-    return stops
+    """(n_sequences, n_sites), the stops that have a complete sense codon somewhere after them."""
+    are_stops = triplets.are_stops(code)
+    sense = triplets.spread(triplets.are_plain & ~are_stops, numbers)
+    sense_follows = np.logical_or.accumulate(sense[:, ::-1], axis=1)[:, ::-1]
+    return np.asarray(triplets.spread(are_stops, numbers) & sense_follows)
 
 
 def _refuse_systematic_stops(
@@ -88,10 +88,11 @@ def _refuse_systematic_stops(
             return
         remedies = ["No other genetic code or frame fits: check that this is aligned coding DNA."]
     column = int(internal.sum(axis=0).argmax())
+    example = _describe(alignment, [int(internal[:, column].argmax())], column)
     raise InputError(
         f"{alignment.source}: {n_affected} of {len(internal)} sequences have internal stop codons "
         f"under icode = {code.number} ({code.name}), in {counted(len(columns), 'column')}; "
-        f"{_describe(alignment, internal, column)}. {' '.join(remedies)} "
+        f"{example}. {' '.join(remedies)} "
         "If the stops are real, replace them with NNN."
     )
 
@@ -107,14 +108,14 @@ def _other_readings(characters: np.ndarray, code: GeneticCode) -> list[str]:
     codes = [other for other in map(genetic_code, range(N_CODES)) if STOP in other.translation]
     current, *by_code = _count_stops(characters, [code, *codes])
     remedies = []
-    fewest = min(by_code)
-    if fewest <= _FITS * current:
-        fitting = [
-            f"icode = {other.number} ({other.name})"
-            for other, count in zip(codes, by_code, strict=True)
-            if count <= _FITS * current
-        ]
-        remedies.append(f"The genetic code may be wrong: the data fit {', '.join(fitting)}.")
+    fitting = [
+        f"{other.number} ({other.name})"
+        for other, count in zip(codes, by_code, strict=True)
+        if count <= _FITS * current
+    ]
+    if fitting:
+        also = f", and also {', '.join(fitting[1:])}" if fitting[1:] else ""
+        remedies.append(f"The genetic code may be wrong: the data fit icode = {fitting[0]}{also}.")
 
     reverse = _COMPLEMENT[characters[:, ::-1]]
     for strand, bases in (("", characters), (" of the reverse complement", reverse)):

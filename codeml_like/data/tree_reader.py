@@ -86,14 +86,16 @@ def _parse_blocks(
             trees, declared = [], int(landmark["count"])
         elif landmark["tree"]:
             start = landmark.start()
-            if trees and (len(trees) == declared or (declared is None and _in_notes(text, start))):
+            if _in_sentence(text, start):
+                position = _line_end(text, start)
+                continue
+            if trees and len(trees) == declared:
                 if len(blocks) < wanted:
                     continue
-                if not _in_notes(text, start):
-                    warn(
-                        f"{at_offset(source, text, start)}: this tree and any after it were not "
-                        f"read, because the header declares {counted(len(trees), 'tree')}."
-                    )
+                warn(
+                    f"{at_offset(source, text, start)}: this tree and any after it were not "
+                    f"read, because the header declares {counted(len(trees), 'tree')}."
+                )
                 break
             nodes, position = parse_newick(text, start, source, known)
             trees.append(nodes)
@@ -103,21 +105,24 @@ def _parse_blocks(
     return [*blocks, trees] if trees else blocks
 
 
-def _in_notes(text: str, bracket: int) -> bool:
-    """Whether a bracket belongs to a sentence, and not to a tree with perhaps a short title."""
-    line_start = text.rfind("\n", 0, bracket) + 1
-    before = text[max(line_start, bracket - 200) : bracket].strip()
-    if not before or before[-1] in ";=]:)":
+def _line_end(text: str, position: int) -> int:
+    end = text.find("\n", position)
+    return len(text) if end < 0 else end
+
+
+def _in_sentence(text: str, bracket: int) -> bool:
+    """Whether a bracket belongs to a note, and not to a tree with perhaps a short title."""
+    before = text[max(0, bracket - 200) : bracket].rpartition("\n")[2].strip()
+    if not before.strip("0123456789 \t") or before[-1] in ";=]:)":
         return False
-    return not text[bracket:].partition("\n")[0].rstrip().endswith(";")
+    rest = text[bracket : _line_end(text, bracket)].rstrip()
+    return not rest.endswith(";") and rest.count("(") == rest.count(")") and "((" not in rest
 
 
 def _after_remark(text: str, position: int) -> int:
     """Skip the rest of a tree's line, unless another tree is on it."""
-    end = text.find("\n", position)
-    end = len(text) if end < 0 else end
-    rest = text[position : min(end, position + 200)].lstrip("; \t")
-    return position if rest.startswith(("(", "[")) else end
+    rest = text[position : position + 200].lstrip("; \t")
+    return position if rest.startswith(("(", "[")) else _line_end(text, position)
 
 
 def _build_tree(

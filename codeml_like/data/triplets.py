@@ -40,7 +40,7 @@ class Triplets(NamedTuple):
 
     def are_stops(self, code: GeneticCode) -> np.ndarray:
         """Whether each triplet can be nothing but a stop, like TAA or TAR."""
-        return ~self.compatible(code).any(axis=1)
+        return np.asarray(~self.compatible(code).any(axis=1))
 
     def spread(self, values: np.ndarray, numbers: np.ndarray) -> np.ndarray:
         """For each entry of `numbers`, its triplet's entry in `values`."""

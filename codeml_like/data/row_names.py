@@ -1,0 +1,70 @@
+"""The ways in which a line of PHYLIP or NEXUS may divide into a name and bases."""
+
+from collections.abc import Callable
+
+from .bases import INVALID, to_bases
+
+NameRule = Callable[[str], tuple[str, str]]  # gives the name, or "" if it finds none, and the rest
+
+STRICT_WIDTH = 10
+_COMMON = b"ACGTN-?."
+
+
+def name_to_two_spaces(line: str) -> tuple[str, str]:
+    """PAML's rule, under which a name may hold single spaces. A tab ends a name too."""
+    line = line.removeprefix(">").removeprefix("=").strip()
+    name = line.partition("  ")[0].partition("\t")[0]
+    return name.rstrip(), line[len(name) :]
+
+
+def name_to_first_space(line: str) -> tuple[str, str]:
+    name, *others = line.removeprefix(">").split(None, 1) or [""]
+    rest = "".join(others)
+    before_gap, _, after_gap = rest.partition("  ")
+    # Neither "strain 12 ACGT" nor "Felis cat  ACGT" has a name of one word.
+    if rest[:1].isdigit() or (before_gap.islower() and after_gap.isupper()):
+        return "", line
+    return name, rest
+
+
+def name_in_ten_columns(line: str) -> tuple[str, str]:
+    return _unless_bases_are_cut(line[:STRICT_WIDTH], line[STRICT_WIDTH:])
+
+
+def name_to_last_space(line: str) -> tuple[str, str]:
+    name, space, rest = line.strip().rpartition(" ")
+    return _unless_bases_are_cut(name + space, rest)
+
+
+def no_name(line: str) -> tuple[str, str]:
+    return "", line
+
+
+def _unless_bases_are_cut(name: str, rest: str) -> tuple[str, str]:
+    """No name, if its last word may be the first bases of a sequence that is too long."""
+    words = name.split()
+    if len(words) > 1 and (len(words[-1]) >= 3 or not name[-1].isspace()):
+        bases = to_bases(words[-1])
+        is_bases = len(bases) == len(words[-1]) and not bases.translate(None, _COMMON)
+        if is_bases and not (words[-1].islower() and rest.isupper()):
+            return "", rest
+    return name.strip(), rest
+
+
+def is_wordy(word: str) -> bool:
+    """Whether a word is more like a name or a note than like bases with a slip among them."""
+    bases = to_bases(word)
+    n_unusual = len(bases.translate(None, _COMMON))
+    return n_unusual > max(1, 0.2 * len(bases)) or (INVALID in bases and len(bases) <= 2)
+
+
+def ends_in_bases(text: str) -> bool:
+    """Whether the text ends in more bases than a name or a note would hold."""
+    count = 0
+    for word in reversed(text[-200:].split()):
+        bases = to_bases(word)
+        is_accession = 0 < len(bases) < len(word) - 1  # digits among the letters
+        if INVALID in bases or is_accession or is_wordy(word):
+            break
+        count += len(bases)
+    return count >= 10
