@@ -69,7 +69,7 @@ def protein_error(place: str) -> InputError:
 
 
 def character_matrix(
-    source: str, names: Sequence[str], sequences: Sequence[bytes], warn: Warn
+    source: str, names: Sequence[str], sequences: Sequence[bytes | bytearray], warn: Warn
 ) -> np.ndarray:
     """Sequences of equal length from `to_bases`, as the characters of an Alignment."""
     _refuse_duplicates(source, names)

@@ -1,12 +1,13 @@
 """PAML's alignment format, which includes PHYLIP's."""
 
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
 
 from .alignment import Alignment
-from .bases import character_matrix
+from .bases import character_matrix, to_bases
 from .errors import InputError
 from .limits import MAX_PARTITIONS, check_alignment_size, check_limit
 from .messages import Warn, at_line, counted, excerpt
@@ -16,6 +17,7 @@ from .row_names import (
     name_to_first_space,
     name_to_last_space,
     name_to_two_spaces,
+    spells_bases,
 )
 from .rows import Matrix, read_rows
 from .text import is_comment, is_count
@@ -58,11 +60,36 @@ def _warn_of_unread_data(lines: Sequence[str], index: int, source: str, warn: Wa
     place = at_line(source, index)
     if is_header(lines[index]):
         warn(f"{place}: another data set starts here and was not read. Set ndata to include it.")
-    elif any(ends_in_bases(line) and line.strip("-. ") for line in lines[index : index + 2]):
+    elif not _is_nameless_bases(lines[index]) and any(
+        ends_in_bases(line) and line.strip("-. ") for line in lines[index : index + 2]
+    ):
         warn(
-            f"{place}: what follows looks like more sequence data but was not read. "
-            "Check the number of sequences and the length in the header."
+            f"{place}: what follows looks like more sequences, which were not read. "
+            "Check the number of sequences in the header."
         )
+
+
+def _is_nameless_bases(line: str) -> bool:
+    """Whether a line continues a sequence. It may end in a position number."""
+    return spells_bases("".join(line.rstrip("0123456789 ").split()))
+
+
+def _check_leftover_bases(matrix: Matrix, end: int, warn: Warn) -> None:
+    """Whole blocks may lie beyond the declared length, but an odd line means that rows slipped."""
+    lines = matrix.lines
+    data_set = takewhile(lambda index: not is_header(lines[index]), range(end, len(lines)))
+    following = (index for index in data_set if to_bases(lines[index]))
+    leftover = list(takewhile(lambda index: _is_nameless_bases(lines[index]), following))
+    if not leftover:
+        return
+    first, last_row = to_bases(lines[leftover[0]]), to_bases(lines[end - 1])
+    if not first.strip(b"-.?") and len(first) != len(last_row):  # a line that sets off notes
+        return
+    place = at_line(matrix.source, leftover[0])
+    problem = f"{place}: there are more bases after the declared {matrix.length} columns"
+    if len(leftover) % matrix.n_sequences:
+        raise InputError(f"{problem}, but not for every sequence. Look for a repeated line.")
+    warn(f"{problem}. They were left out.")
 
 
 def _read_data_set(
@@ -75,6 +102,7 @@ def _read_data_set(
         partitions, index = _read_partitions(lines, index, header.length, source)
     matrix = Matrix(source, lines, index, header.n_sequences, header.length, "I" in header.options)
     rows = read_rows(matrix, _NAME_RULES, warn)
+    _check_leftover_bases(matrix, rows.end, warn)
     characters = character_matrix(source, rows.names, rows.sequences, warn)
     alignment = Alignment(source, tuple(rows.names), characters, partitions)
     if "P" in header.options:

@@ -24,6 +24,11 @@ def name_to_first_space(line: str) -> tuple[str, str]:
     # Neither "strain 12 ACGT" nor "Felis cat  ACGT" has a name of one word.
     if rest[:1].isdigit() or (before_gap.islower() and after_gap.isupper()):
         return "", line
+    # Nor is the first of a line of spaced codons a name.
+    if line.lstrip().startswith(f"{name} {rest[:3]} ") and len(name) == 3:
+        codons = name + rest[:3]
+        if spells_bases(codons) and codons in (codons.upper(), codons.lower()):
+            return "", line
     return name, rest
 
 
@@ -33,6 +38,8 @@ def name_in_ten_columns(line: str) -> tuple[str, str]:
 
 def name_to_last_space(line: str) -> tuple[str, str]:
     name, space, rest = line.strip().rpartition(" ")
+    if len(to_bases(rest)) < len(rest):  # digits, so probably the end of the name
+        return "", line
     return _unless_bases_are_cut(name + space, rest)
 
 
@@ -43,12 +50,16 @@ def no_name(line: str) -> tuple[str, str]:
 def _unless_bases_are_cut(name: str, rest: str) -> tuple[str, str]:
     """No name, if its last word may be the first bases of a sequence that is too long."""
     words = name.split()
-    if len(words) > 1 and (len(words[-1]) >= 3 or not name[-1].isspace()):
-        bases = to_bases(words[-1])
-        is_bases = len(bases) == len(words[-1]) and not bases.translate(None, _COMMON)
-        if is_bases and not (words[-1].islower() and rest.isupper()):
+    if len(words) > 1 and spells_bases(last := words[-1]):
+        runs_on = len(last) >= 3 or not name[-1].isspace()
+        if runs_on and not (last.islower() and rest.isupper()):
             return "", rest
     return name.strip(), rest
+
+
+def spells_bases(word: str) -> bool:
+    bases = to_bases(word)
+    return len(bases) == len(word) > 0 and not bases.translate(None, _COMMON)
 
 
 def is_wordy(word: str) -> bool:
@@ -60,6 +71,8 @@ def is_wordy(word: str) -> bool:
 
 def ends_in_bases(text: str) -> bool:
     """Whether the text ends in more bases than a name or a note would hold."""
+    if len(text) >= 30 and spells_bases(text[-30:]):  # bases that touch a name
+        return True
     count = 0
     for word in reversed(text[-200:].split()):
         bases = to_bases(word)

@@ -5,6 +5,7 @@ turn, codeml's first, and one is accepted only if every sequence comes out at th
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from .bases import INVALID, invalid_character, refuse_protein, to_bases
@@ -38,7 +39,7 @@ class Matrix(NamedTuple):
 
 class Rows(NamedTuple):
     names: list[str]
-    sequences: list[bytes]
+    sequences: list[bytearray]
     end: int  # the index of the first line after the rows
 
 
@@ -57,18 +58,16 @@ def read_rows(matrix: Matrix, rules: Sequence[NameRule], warn: Warn) -> Rows:
     if matrix.interleaved:
         readers.reverse()
     misfits, overlong = [], None
-    for reader in readers:
-        for rule in rules:
-            try:
-                rows = reader(matrix, rule)
-                if all(len(sequence) == matrix.length for sequence in rows.sequences):
-                    return rows
-            except _MisfitError as misfit:
-                misfits.append(misfit.with_traceback(None))
-            else:
-                # Under the other rules a surplus may well be the end of a name.
-                if overlong is None and rule not in (name_in_ten_columns, name_to_last_space):
-                    overlong = rows
+    for reader, rule in product(readers, rules):
+        try:
+            rows = reader(matrix, rule)
+        except _MisfitError as misfit:
+            misfits.append(misfit.with_traceback(None))
+            continue
+        if all(len(sequence) == matrix.length for sequence in rows.sequences):
+            return rows
+        if overlong is None and rule not in (name_in_ten_columns, name_to_last_space):
+            overlong = rows  # under those two rules a surplus may well be the end of a name
     if overlong is not None:
         return _without_surplus(matrix, overlong, warn)
     refuse_protein(matrix.source, matrix.lines[matrix.start : matrix.start + 50])
@@ -170,7 +169,7 @@ def _read_sequential(matrix: Matrix, rule: NameRule) -> Rows:
                 raise _MisfitError(index, _wrong_length(matrix, name, len(sequence), "in all"))
             _extend(matrix, name, sequence, index, text)
         names.append(name)
-        sequences.append(bytes(sequence))
+        sequences.append(sequence)
         last_lines.append(index)
     rows = Rows(names, sequences, index + 1)
     _check_strict_columns(matrix, rule, name_lines)
@@ -200,7 +199,7 @@ def _read_interleaved(matrix: Matrix, rule: NameRule) -> Rows:
     for name, sequence, last in zip(names, sequences, last_lines, strict=True):
         if len(sequence) < matrix.length:
             raise _MisfitError(last, _wrong_length(matrix, name, len(sequence), "in all"), index)
-    rows = Rows(names, [bytes(sequence) for sequence in sequences], max(last_lines) + 1)
+    rows = Rows(names, sequences, max(last_lines) + 1)
     _check_surplus(matrix, rows, last_lines)
     return rows
 

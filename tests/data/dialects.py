@@ -4,7 +4,7 @@ from codeml_like.data.genetic_code import CODONS
 
 SENSE = [codon for codon in CODONS if codon not in ("TAA", "TAG", "TGA")]
 # Some of these names are spelt wholly in nucleotide codes, which is what misleads a reader.
-NAMES = ["human", "cat", "rat", "Mus", "a", "t", "gnat", "Pan_trog", "x|y.1", "AC01234", "7up"]
+NAMES = ["cat", "human", "rat", "Mus", "a", "t", "gnat", "Pan_trog", "x|y.1", "AC01234", "7up"]
 SPACED_NAMES = ["Felis cat", "H. sapiens", "strain 12", "E coli K12", "wild rat"]
 LONG_NAMES = ["Ornithorhynchus_anatinus", "ENSG00000139618", "n" * 3 + "_long" * 25]
 
@@ -55,7 +55,7 @@ def write_phylip(rng, sequences):
         [
             (NAMES + SPACED_NAMES + LONG_NAMES, "{}  "),
             (NAMES + SPACED_NAMES + LONG_NAMES, "{}\t" if interleaved else "{}\n"),
-            (NAMES + LONG_NAMES, "{} "),
+            (NAMES[1:] + LONG_NAMES, "{} "),  # "cat acg" would pass for two codons
             (NAMES + LONG_NAMES, "{:15} "),
             (NAMES + SPACED_NAMES[1:], "{:10}"),  # "Felis cat acg" has two readings
         ]

@@ -69,6 +69,7 @@ def test_names_are_kept_whole(names, template):
         (PLAIN.replace("NNN", "NNNTAG"), CLEAN, "3 bases beyond the declared length, 24"),
         (f">ant\n{X}\n>bee\n...{Y[3:]}", CLEAN, "'.' was read as the first"),
         (f"{PLAIN}fly  {X}\n", CLEAN, "line 4: what follows looks like more sequence"),
+        (f"{PLAIN}\nTAA\nTGA\n", CLEAN, "line 5: there are more bases"),
         (PLAIN * 2, CLEAN, "line 4: another data set"),
         # Ten columns of name would fit these exactly, by swallowing the first codon.
         (f"2 24\nant_1  {X}TAA\nbee_1  {Y}TAA", [("ant_1", X), ("bee_1", Y)], "3 bases"),
@@ -96,6 +97,7 @@ def test_repairs_are_reported(text, expected, phrase):
         (PLAIN.replace("AAACCC", "AACCC"), ["'ant' has 23 columns"]),
         (PLAIN.replace("AAGCC", "AAGGGGCC"), ["line 3", "'bee' has 27 columns"]),
         (PLAIN.replace("NNN", "NNN ACR"), ["'bee' has 27 columns"]),
+        ("2 6 I\nant  ATG\nbee  ATG\nAAA\nAAA\nCCC", ["line 6", "repeated line"]),
         (PLAIN.replace("ATGAAA", "...AAA"), ["first sequence", "column 1"]),
         (f"2 24\nant  {X}\nFelis cat  {Y[3:]}", ["'Felis cat' has 21"]),
         (f"2 24\nant         {X}\nChimpanzees {Y[1:]}", ["'Chimpanzees' has 23"]),
@@ -140,6 +142,12 @@ def test_partitions_count_codons_or_nucleotides(definition, expected):
     (alignment,) = read_alignments(PLAIN.replace("24", f"24 G\n{definition}"), "f", no_warning)
     assert alignment.partitions.tolist() == expected
     assert rows(alignment) == CLEAN
+
+
+def test_a_codon_is_not_taken_for_a_name():
+    # Read as sequential, this also has two sequences of 15 bases, the second named CCC.
+    text = "2 15\nx  ATG AAA\ncat  ATG AAG\nCCC GGG TTT\nCCA GGA TTC"
+    assert read_rows(text) == [("x", "ATGAAACCCGGGTTT"), ("cat", "ATGAAGCCAGGATTC")]
 
 
 def test_patterns_become_sites():
