@@ -14,7 +14,8 @@ from ..engine.workspace import Workspace
 from ..models.base import CodonModel
 from ..models.codon_matrix import CodonMatrix, Rates
 
-MIN_LENGTH, MAX_LENGTH = 4e-6, 50.0
+# codeml stops at 4e-6 or at about 1e-8, by its `method`. The lower floor is never the worse fit.
+MIN_LENGTH, MAX_LENGTH = 1e-8, 50.0
 
 
 def free_lengths(n_branches: int) -> Parameter:
@@ -104,6 +105,10 @@ class Objective:
         matrices = np.searchsorted(distinct, omegas)[:, self.branch_types]
         times = values[LENGTHS] / mixture.flux
         return self.gene.by_class(self.gene.classes(mixture.rates, distinct, matrices, times))
+
+    def release(self) -> None:
+        """Let go of the plan of the likelihood, which is large and quick to make again."""
+        self._likelihood = None
 
     def _process(self, values: Values, anchor: np.ndarray | None) -> Process:
         mixture = self.mixture(values)

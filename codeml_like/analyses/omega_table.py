@@ -30,12 +30,15 @@ def _spline_pieces(knots: np.ndarray) -> np.ndarray:
     slopes = np.diff(values, axis=0) / widths
     system = np.eye(n)
     system[1:-1] = (
-        widths[:-1] * values[:-2] + 2 * (widths[:-1] + widths[1:]) * values[1:-1]
+        widths[:-1] * values[:-2]
+        + 2 * (widths[:-1] + widths[1:]) * values[1:-1]
         + widths[1:] * values[2:]
     )
     bends = np.linalg.solve(system, np.pad(3 * np.diff(slopes, axis=0), ((1, 1), (0, 0))))
     linear = slopes - widths * (2 * bends[:-1] + bends[1:]) / 3
-    return np.stack([values[:-1], linear, bends[:-1], np.diff(bends, axis=0) / (3 * widths)], axis=1)
+    return np.stack(
+        [values[:-1], linear, bends[:-1], np.diff(bends, axis=0) / (3 * widths)], axis=1
+    )
 
 
 class OmegaTable:

@@ -213,7 +213,9 @@ class _Ascents:
             anchor, lengths = self._anchor(start), start[LENGTHS]
             total = lengths.sum(keepdims=True)
             whole = objective.gene.lengths._replace(size=1, lower=0.0, upper=20 * total)
-            space = Space([whole.fixed_at(total) if anchor is None else whole, *self._model.parameters])
+            space = Space(
+                [whole.fixed_at(total) if anchor is None else whole, *self._model.parameters]
+            )
             function = partial(table.evaluate, self._model, anchor=anchor)
             curvature = self._curvature(space, np.zeros(1, np.intp), function)
             climber = Climber(function, space, curvature, _ROUGH)

@@ -95,7 +95,9 @@ class Curvature:
         diagonal[lengths] = 2 * exposure * (1 + np.sqrt(excess)) * (1 - shares[lengths])
         diagonal[lengths] += bend[lengths] * shares[lengths] + _RIDGE
         if not len(self._information):
-            return Guess(diagonal, np.zeros((0, space.n_free)), self._information, bend > information)
+            return Guess(
+                diagonal, np.zeros((0, space.n_free)), self._information, bend > information
+            )
 
         n = len(coupled)
         directions = np.zeros((len(self._information), space.n_free))

@@ -18,7 +18,7 @@ BLOCK_PATTERNS = 1024
 _STRAND_DOUBLES = 4 << 20  # classes that share work stay together up to a store of this size
 _LOG_2 = float(np.log(2))
 _LARGEST_RATIO = 300.0  # the log of the most that an empty class may outweigh the mixture by
-IMPOSSIBLE = -1e6  # stands for the log of a likelihood of 0, which must not become NaN
+_LOG_ZERO = -1e6  # stands for the log of a likelihood of 0, which must not become NaN
 
 
 class Evaluation(NamedTuple):
@@ -31,6 +31,10 @@ class _Task(NamedTuple):
     group: int
     classes: np.ndarray  # the strand's members, counted over all groups
     patterns: slice
+
+
+def is_impossible(log_likelihoods: np.ndarray) -> np.ndarray:
+    return log_likelihoods < _LOG_ZERO / 2
 
 
 def mix(weights: np.ndarray, by_class: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -148,7 +152,7 @@ class Likelihood:
 
 
 def _logs(likelihoods: np.ndarray, powers: np.ndarray) -> np.ndarray:
-    logs = np.full(likelihoods.shape, IMPOSSIBLE)
+    logs = np.full(likelihoods.shape, _LOG_ZERO)
     np.log(likelihoods, out=logs, where=likelihoods > 0)
     return logs + _LOG_2 * powers
 

@@ -71,7 +71,10 @@ class Climber:
             if better is not None:
                 step, change = better.angles - point.angles, point.gradient - better.gradient
                 if step @ change > 1e-3 * abs(step @ point.gradient):
-                    steps, changes = [*steps[1 - _MEMORY :], step], [*changes[1 - _MEMORY :], change]
+                    steps, changes = (
+                        [*steps[1 - _MEMORY :], step],
+                        [*changes[1 - _MEMORY :], change],
+                    )
             elif steps and promise > 30 * tolerance:
                 steps, changes, better = [], [], point
             else:

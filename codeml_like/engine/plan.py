@@ -43,7 +43,9 @@ def central_node(tree: Tree, pull: np.ndarray) -> int:
 def traverse(tree: Tree, root: int) -> Traversal:
     """Hang the tree from the inner node `root`."""
     neighbours: list[list[tuple[int, int]]] = [[] for _ in range(tree.n_branches + 1)]
-    for branch, (a, b) in enumerate(zip(tree.parents.tolist(), tree.children.tolist(), strict=True)):
+    for branch, (a, b) in enumerate(
+        zip(tree.parents.tolist(), tree.children.tolist(), strict=True)
+    ):
         neighbours[a].append((b, branch))
         neighbours[b].append((a, branch))
     preorder, stack = [], [(root, NONE)]

@@ -108,7 +108,10 @@ class BranchSite(CodonModel):
     def nulls(self) -> Iterator[Null]:
         if self._fixed_omega is None:
             yield Null(
-                BranchSite(1.0), lambda v: v, is_asymptotic=True, on_boundary=True,
+                BranchSite(1.0),
+                lambda v: v,
+                is_asymptotic=True,
+                on_boundary=True,
                 decide_on_chi2=True,
             )
         yield Null(
@@ -133,10 +136,11 @@ class CladeC(CodonModel):
     citation = "Bielawski & Yang 2004, J. Mol. Evol. 59:121"
     _shared = (CONSERVED,)
 
-    def __init__(self, n_types: int, fixed_omega: float | None = None) -> None:
-        self._n_types = n_types
+    def __init__(self, types: np.ndarray, fixed_omega: float | None = None) -> None:
+        self._types = types
+        self._n_types = n_types = int(types.max()) + 1
         self._fixed_omega = fixed_omega
-        divergent = ratio("clade_omegas", 1e-6, size=n_types)
+        divergent = ratio("clade_omegas", 1e-6, size=n_types, informed_by=types)
         self.parameters = (proportions(3), *self._shared, divergent)
         self.layout = np.array([[0] * n_types, [1] * n_types, range(2, 2 + n_types)])
         self.fix_last_omega(fixed_omega)
@@ -199,7 +203,7 @@ class CladeD(CladeC):
 
     def nulls(self) -> Iterator[Null]:
         if self._fixed_omega is None:
-            yield Null(CladeC(self._n_types), lambda v: {**v, "omega1": 1.0}, is_standard=False)
+            yield Null(CladeC(self._types), lambda v: {**v, "omega1": 1.0}, is_standard=False)
 
     def _shared_axes(self) -> dict[str, np.ndarray]:
         return {"w0": midpoints(0, 1), "w1": midpoints(0.01, 1.5)}

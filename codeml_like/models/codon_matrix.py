@@ -45,13 +45,13 @@ def single_changes(code_number: int) -> StateSpace:
 
 
 class CodonMatrix:
-    """All of the rate matrix but omega, with frequencies from `counts` of each spelling."""
+    """All of the rate matrix but omega, with frequencies from some rows of `alignment.codons`."""
 
     def __init__(
-        self, options: MatrixOptions, alignment: CodonAlignment, counts: np.ndarray
+        self, options: MatrixOptions, alignment: CodonAlignment, codons: np.ndarray
     ) -> None:
         code = alignment.code
-        observed = observed_frequencies(alignment, counts)
+        observed = observed_frequencies(alignment, codons)
         self.frequencies = equilibrium(options.frequencies, observed, code.bases)
         self.space = single_changes(code.number)
         sources, targets = self.space.sources, self.space.targets

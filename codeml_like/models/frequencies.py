@@ -19,14 +19,17 @@ class Observed(NamedTuple):
     bases: np.ndarray  # (4,), pooled over positions
 
 
-def observed_frequencies(alignment: CodonAlignment, counts: np.ndarray) -> Observed:
-    """From `counts` of each spelling. Ambiguous codons are shared out by EM."""
+def observed_frequencies(alignment: CodonAlignment, codons: np.ndarray) -> Observed:
+    """In some rows of `alignment.codons`. Ambiguous codons are shared out by EM."""
+    counts = sum(np.bincount(row, minlength=len(alignment.spellings)) for row in codons)
     is_plain = alignment.states >= 0
     base_sets = alignment.base_sets.astype(float)
     compatible = alignment.compatible.astype(float)
     plain_counts = counts * is_plain
     by_position = _normalised(np.einsum("s,spb->pb", plain_counts, base_sets))
-    current = Observed(_normalised(plain_counts @ compatible), by_position, by_position.mean(axis=0))
+    current = Observed(
+        _normalised(plain_counts @ compatible), by_position, by_position.mean(axis=0)
+    )
     if not counts[~is_plain].any():
         return current
     for _ in range(_MAX_ROUNDS):

@@ -79,9 +79,7 @@ class NearlyNeutral(CodonModel):
         yield (p0 / 2, 1 - p0 / 2), omega0 / 10
 
     def nulls(self) -> Iterator[Null]:
-        yield Null(
-            OneRatio(), lambda v: self.named([(1, 0), v["omega"]]), is_standard=False
-        )
+        yield Null(OneRatio(), lambda v: self.named([(1, 0), v["omega"]]), is_standard=False)
 
 
 class PositiveSelection(CodonModel):
@@ -270,7 +268,10 @@ class BetaAndOmega(CodonModel):
             return None
         axes = {"p0": midpoints(0, 1), "p": midpoints(0, 2), "q": midpoints(0, 2)}
         # Unlike the fit, the grid cuts the beta distribution into bins of equal width.
-        p, q, x = (a.ravel() for a in np.meshgrid(axes["p"], axes["q"], np.arange(1, 10) / 10, indexing="ij"))
+        p, q, x = (
+            a.ravel()
+            for a in np.meshgrid(axes["p"], axes["q"], np.arange(1, 10) / 10, indexing="ij")
+        )
         bins = np.diff(_beta.cdf(p, q, x).reshape(100, 9), prepend=0, append=1)
         p0 = np.repeat(axes["p0"], 100)[:, None]
         weights = np.hstack([p0 * np.tile(bins, (10, 1)), 1 - p0])

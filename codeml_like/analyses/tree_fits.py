@@ -1,0 +1,212 @@
+"""All the fits and tests of a job on one alignment and one tree."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.alignment import CodonAlignment
+from ..data.errors import InputError
+from ..data.messages import Warn
+from ..engine.likelihood import is_impossible
+from ..engine.optimiser import Summit
+from ..engine.parameters import LENGTHS, Values
+from ..models.base import Null
+from ..models.catalogue import ModelChoice
+from . import support
+from .divergence import divergence
+from .first_guess import first_guess
+from .gene import Gene, Objective
+from .job import Job
+from .posteriors import MAX_GRID_POINTS, grid_posteriors, grid_size, naive_posteriors
+from .ratio_tests import holm_adjusted, nesting, ratio_test
+from .results import Fit, RatioTest, Setting
+from .search import Optimum, Search
+from .vectors import VectorReader, to_vector
+
+
+class _Entry(NamedTuple):
+    """One fit to make."""
+
+    choice: ModelChoice
+    setting: Setting
+    objective: Objective
+    given: Values | None
+
+
+class _Nested(NamedTuple):
+    null: int
+    alternative: int
+    how: Null
+
+
+def settings_of(
+    job: Job, choice: ModelChoice, alignment: CodonAlignment, whole: Setting
+) -> Iterator[Setting]:
+    """The labellings of a tree that a model is fitted on."""
+    if not (job.each_foreground and choice.uses_labels):
+        yield whole
+        return
+    from ..data.foreground import branch_name
+
+    tree = whole.tree
+    # Without a clock, the two branches at a root are one. It is named by the lower node.
+    halves = np.flatnonzero(tree.parents == tree.root) if tree.is_rooted else []
+    halves = sorted(halves, key=lambda branch: tree.children[branch])
+    for branch in range(tree.n_branches):
+        if branch not in halves[1:]:
+            labels = np.zeros(tree.n_branches, dtype=np.intp)
+            labels[halves if branch in halves else branch] = 1
+            name = branch_name(tree, alignment.names, branch)
+            yield Setting(tree._replace(labels=labels), whole.number, name)
+
+
+class TreeFits:
+    def __init__(
+        self,
+        job: Job,
+        alignment: CodonAlignment,
+        gene: Gene,
+        tree_number: int,
+        vectors: VectorReader | None,
+    ) -> None:
+        self._job = job
+        self._alignment = alignment
+        self._gene = gene
+        self._frozen = bool(job.given and job.given.frozen)
+        self._entries = []
+        for choice in job.models:
+            for setting in settings_of(job, choice, alignment, Setting(gene.tree, tree_number)):
+                objective = Objective(gene._replace(tree=setting.tree), choice.on(setting.tree))
+                given = vectors.read(objective.space, objective.model) if vectors else None
+                self._entries.append(_Entry(choice, setting, objective, given))
+        self._nested = [] if self._frozen else list(self._nested_pairs())
+        exact = bool(self._nested) or any(choice.family == "M0" for choice in job.models)
+        self._search = Search(gene, self._first_guesses(), exact)
+
+    def run(
+        self, saturated: float, warn: Warn, progress: Callable[[str], None]
+    ) -> tuple[list[Fit], list[RatioTest]]:
+        optima = []
+        for number, entry in enumerate(self._entries, 1):
+            progress(f"{entry.objective.model.name} (fit {number} of {len(self._entries)})")
+            optima.append(self._optimum(entry))
+        self._reconcile(optima)
+        progress("site posteriors")
+        fits = [self._describe(*pair, warn) for pair in zip(self._entries, optima, strict=True)]
+        return fits, self._tests(fits, saturated)
+
+    def _first_guesses(self) -> list[Values]:
+        guess = first_guess(self._gene, self._alignment)
+        lengths = self._gene.tree.lengths
+        if self._job.tree_lengths != "start" or lengths is None:
+            return [guess]
+        return [guess, {**guess, LENGTHS: np.where(lengths > 0, lengths, guess[LENGTHS])}]
+
+    def _nested_pairs(self) -> Iterator[_Nested]:
+        """Smaller alternatives come first."""
+        by_foreground: dict[str | None, list[int]] = {None: []}
+        for index, entry in enumerate(self._entries):
+            by_foreground.setdefault(entry.setting.foreground, []).append(index)
+        size = [entry.objective.space.n_free for entry in self._entries]
+        for index in sorted(range(len(size)), key=size.__getitem__):
+            alternative = self._entries[index]
+            for other in sorted(
+                {*by_foreground[None], *by_foreground[alternative.setting.foreground]}
+            ):
+                how = nesting(self._entries[other].objective.model, alternative.objective.model)
+                if how:
+                    yield _Nested(other, index, how)
+
+    def _optimum(self, entry: _Entry) -> Optimum:
+        if self._frozen and entry.given is not None:
+            optimum = Optimum(
+                Summit(entry.given, *entry.objective.evaluate(entry.given), True), 0, 0
+            )
+            self._check_possible(optimum.summit)
+            return optimum
+        self._check_possible(self._search.baseline)
+        optimum = self._search.fit(entry.objective, [] if entry.given is None else [entry.given])
+        self._check_possible(optimum.summit)
+        entry.objective.release()
+        return optimum
+
+    def _reconcile(self, optima: list[Optimum]) -> None:
+        """No alternative stays below its null, and each null is tried from its alternatives."""
+        for null, alternative, _ in reversed(self._nested):
+            smaller = self._entries[null].objective
+            found = optima[alternative].summit.values
+            if smaller.model.family == self._entries[alternative].objective.model.family != "M3":
+                optima[null] = self._search.improve(smaller, optima[null], found)
+                smaller.release()
+        for null, alternative, how in self._nested:
+            larger, inner = self._entries[alternative].objective, optima[null].summit
+            if optima[alternative].summit.log_likelihood < inner.log_likelihood:
+                start = {**inner.values, **how.embed(inner.values)}
+                optima[alternative] = self._search.improve(larger, optima[alternative], start)
+                larger.release()
+
+    def _check_possible(self, summit: Summit) -> None:
+        impossible = is_impossible(summit.by_pattern)[self._gene.patterns.of_site]
+        if impossible.any():
+            raise InputError(
+                f"{self._alignment.source}: codon {self._alignment.columns[impossible][0] + 1} "
+                "cannot arise under this model. Its sequences differ, but are joined by branches "
+                "fixed at length 0, or by changes whose rate is 0 (through a fixed kappa or omega "
+                "of 0, or through codons of frequency 0). Use fix_blength = 1, or change "
+                "fix_omega, fix_kappa or CodonFreq."
+            )
+
+    def _describe(self, entry: _Entry, optimum: Optimum, warn: Warn) -> Fit:
+        objective, summit = entry.objective, optimum.summit
+        model, space, values = objective.model, objective.space, summit.values
+        mixture = objective.mixture(values)
+        per_branch = beb = None
+        if model.n_classes == 1 or model.layout.shape[1] == 1:
+            omegas = mixture.mean_omegas[objective.branch_types]
+            per_branch = divergence(mixture.rates, omegas, values[LENGTHS], self._alignment.n_sites)
+        grid = model.grid()
+        if grid and grid_size(grid) > MAX_GRID_POINTS:
+            warn(
+                f"{model.name}: BEB is left out, because its grid would have more than "
+                f"{MAX_GRID_POINTS:,} points with this many clades. NEB is given."
+            )
+        elif grid:
+            beb = grid_posteriors(objective, values, grid)
+        neb = naive_posteriors(objective, values) if model.n_classes > 1 else None
+        objective.release()
+        return Fit(
+            model=model,
+            setting=entry.setting,
+            log_likelihood=summit.log_likelihood,
+            by_site=summit.by_pattern[self._gene.patterns.of_site],
+            values=values,
+            estimated=tuple(n for n, place in space.places.items() if space.is_free[place].any()),
+            vector=to_vector(space, values),
+            n_lengths=int(space.is_free[space.places[LENGTHS]].sum()),
+            converged=summit.converged,
+            n_starts=optimum.n_starts,
+            n_agreeing=optimum.n_agreeing,
+            at_bounds=tuple(support.at_bounds(objective, values)),
+            idle=tuple(support.idle_omegas(objective, self._alignment, values)),
+            weights=mixture.weights,
+            omegas=mixture.omegas[model.layout],
+            divergence=per_branch,
+            neb=neb,
+            beb=beb,
+        )
+
+    def _tests(self, fits: list[Fit], saturated: float) -> list[RatioTest]:
+        by_contrast: dict[tuple[ModelChoice, ModelChoice], dict[str | None, RatioTest]] = {}
+        for null, alternative, how in sorted(self._nested, key=lambda n: (n.alternative, n.null)):
+            contrast = (self._entries[null].choice, self._entries[alternative].choice)
+            if how.is_standard if self._job.tests is None else contrast in self._job.tests:
+                deviance = 2 * (saturated - self._search.baseline.log_likelihood)
+                test = ratio_test(fits[null], fits[alternative], how, deviance)
+                by_contrast.setdefault(contrast, {})[test.alternative.setting.foreground] = test
+        tests: list[RatioTest] = []
+        for family in by_contrast.values():
+            adjusted = holm_adjusted([test.p_value for test in family.values()])
+            for (foreground, test), p in zip(family.items(), adjusted, strict=True):
+                tests.append(test._replace(holm_p_value=p) if foreground else test)
+        return tests

@@ -1,0 +1,165 @@
+"""The pycodeml command."""
+
+import argparse
+import gc
+import os
+import sys
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from . import __version__
+from .console import progress_line, say
+from .data.errors import InputError
+
+DEFAULT_CONTROL = "codeml.ctl"
+_COMMANDS = ("run", "check", "init", "shims")
+_DROP_INS = ("codeml", "baseml", "yn00")
+_MOST_DEFAULT_THREADS = 8
+_INTERRUPTED = 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See {self.prog} --help.")
+
+
+def _whole_number(lowest: int, highest: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not lowest <= int(text) <= highest:
+            raise argparse.ArgumentTypeError(f"{text} is not between {lowest} and {highest}")
+        return int(text)
+
+    return number
+
+
+def _parse(arguments: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="pycodeml",
+        usage="pycodeml COMMAND ...\n       pycodeml [CTL]",
+        description="Fits codon models from codeml's control files. Without a command it acts "
+        "as codeml does, for pipelines: quietly, on one thread.",
+    )
+    parser.add_argument("--version", action="version", version=f"pycodeml {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="pycodeml")
+
+    def command(name: str, **options: Any) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, description=options.get("help"), **options)
+        sub.add_argument(
+            "control",
+            nargs="?",
+            default=DEFAULT_CONTROL,
+            metavar="CTL",
+            help=f"the control file (default {DEFAULT_CONTROL})",
+        )
+        return sub
+
+    run = command("run", help="run a control file, with progress and a summary")
+    drop_in = command("codeml")
+    drop_in.add_argument("--stdout-no-buf", action="store_true", help=argparse.SUPPRESS)
+    for sub in (run, drop_in):
+        sub.add_argument("--threads", type=_whole_number(1, 1024), metavar="N")
+        sub.add_argument("--seed", type=_whole_number(0, 2**53), metavar="N")
+    command("check", help="show how the inputs are read, without fitting or writing")
+    command("init", help="write a commented control file")
+    shims = commands.add_parser("shims", help="write a codeml launcher into a folder, for PATH")
+    shims.add_argument("folder", metavar="DIR")
+    for program in ("baseml", "yn00"):
+        command(program)
+    return parser.parse_args(arguments)
+
+
+def _run(options: argparse.Namespace) -> None:
+    from .api import run_control
+    from .control.reader import Control
+    from .reports.summary import summary_lines
+
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    control = Control(options.control, follow_seqfile=True)
+    with progress_line() as progress:
+        results = run_control(
+            control,
+            threads=options.threads,
+            default_threads=min(cores, _MOST_DEFAULT_THREADS),
+            seed=options.seed,
+            progress=progress,
+        )
+    outfile = control.output.outfile
+    say("".join(summary_lines(results, brief=True)), sys.stdout)
+    say(f"\nWrote {outfile}, and beside it .summary.txt, .json and .sites.tsv\n", sys.stdout)
+
+
+def _codeml(options: argparse.Namespace) -> None:
+    from .api import run_control
+    from .control.reader import Control
+    from .reports.pipeline_log import pipeline_log
+
+    start = time.monotonic()
+    results = run_control(Control(options.control), threads=options.threads, seed=options.seed)
+    say("".join(pipeline_log(results, time.monotonic() - start)), sys.stdout)
+
+
+def _check(options: argparse.Namespace) -> None:
+    from .control.reader import Control
+    from .reports.files import check_outputs
+    from .reports.job_description import describe_job
+
+    control = Control(options.control, follow_seqfile=True)
+    check_outputs(control.output, control.inputs)
+    say("".join(describe_job(control.job(), control.output)), sys.stdout)
+
+
+def _init(options: argparse.Namespace) -> None:
+    from .control.template import write_template
+
+    write_template(options.control)
+    say(f"Wrote {options.control}. Name your alignment and tree in it.\n", sys.stdout)
+
+
+def _shims(options: argparse.Namespace) -> None:
+    from .shims import write_shims
+
+    folder = write_shims(options.folder)
+    say(f"Wrote launchers into {folder}. Put that folder first on PATH.\n", sys.stdout)
+
+
+def _unsupported(options: argparse.Namespace) -> None:
+    raise InputError(f"{options.command} is not supported. Use PAML's own {options.command}.")
+
+
+_ACTIONS = {"run": _run, "codeml": _codeml, "check": _check, "init": _init, "shims": _shims}
+
+
+def main() -> int:
+    # The engine has its own threads. BLAS would start one per core, which then sit and spin.
+    for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[variable] = "1"
+    # Nothing here makes reference cycles, and the collector would cost a tenth of a short run.
+    gc.disable()
+    arguments = sys.argv[1:]
+    if not arguments or arguments[0] not in (*_COMMANDS, *_DROP_INS, "-h", "--help", "--version"):
+        arguments = ["codeml", *arguments]
+    try:
+        options = _parse(arguments)
+        _ACTIONS.get(options.command, _unsupported)(options)
+    except KeyboardInterrupt:
+        say("pycodeml: interrupted\n", sys.stderr)
+        return _INTERRUPTED
+    except (InputError, MemoryError) as error:
+        problem = error if isinstance(error, InputError) else "there is not enough memory."
+        message = f"pycodeml: error: {problem}\n"
+        say(message, sys.stderr)
+        # Some pipelines read only standard output.
+        if arguments[0] in _DROP_INS and not _same_file(1, 2):
+            say(message, sys.stdout)
+        return 1
+    finally:
+        gc.freeze()
+    return 0
+
+
+def _same_file(first: int, second: int) -> bool:
+    try:
+        return os.path.sameopenfile(first, second)
+    except OSError:
+        return False

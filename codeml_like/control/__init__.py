@@ -1,0 +1,1 @@
+"""From a control file to one checked job. PAML's key names stop here."""

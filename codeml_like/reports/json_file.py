@@ -1,0 +1,130 @@
+"""The results as strict JSON. docs/output-files.md describes the format."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from .. import __version__
+from ..analyses.results import DatasetResult, Divergence, Fit, PairFit, RatioTest, Results
+from ..analyses.support import branch_numbers
+from ..data.alignment import CodonAlignment
+from ..engine.parameters import LENGTHS
+from .text import first_residues, tip_names, with_lengths
+
+FORMAT = 1
+
+
+def json_text(results: Results) -> Iterator[str]:
+    job = results.job
+    document = {
+        "format": FORMAT,
+        "version": __version__,
+        "settings": {
+            "codon_frequencies": job.matrix.frequencies,
+            "genetic_code": job.datasets[0].alignment.code.number,
+            "tree_lengths": job.tree_lengths,
+            "compression": job.compression,
+            "seed": job.seed,
+        },
+        "warnings": results.warnings,
+        "datasets": [_dataset(dataset) for dataset in results.datasets],
+    }
+    yield json.dumps(document, allow_nan=False, default=lambda array: array.tolist()) + "\n"
+
+
+def _dataset(dataset: DatasetResult) -> dict[str, Any]:
+    alignment = dataset.alignment
+    letters = first_residues(alignment)
+    return {
+        "alignment": alignment.source,
+        "sequences": alignment.names,
+        "n_sites": alignment.n_sites,
+        "saturated_lnL": dataset.saturated_log_likelihood,
+        "fits": [_fit(alignment, letters, fit) for fit in dataset.fits],
+        "tests": [_test(test) for test in dataset.tests],
+        "tree_comparisons": [
+            {
+                "model": support.fit.model.name,
+                "tree": support.fit.setting.number,
+                "difference": support.difference,
+                "standard_error": support.standard_error,
+                "p_kh": support.p_kh,
+                "p_sh": support.p_sh,
+                "p_rell": support.p_rell,
+            }
+            for comparison in dataset.tree_comparisons
+            for support in comparison
+        ],
+        "pairs": [_pair(alignment, pair) for pair in dataset.pairs],
+    }
+
+
+def _fit(alignment: CodonAlignment, letters: list[str], fit: Fit) -> dict[str, Any]:
+    tree = fit.setting.tree
+    return {
+        "model": fit.model.name,
+        "tree": fit.setting.number,
+        "foreground": fit.setting.foreground,
+        "lnL": fit.log_likelihood,
+        "np": fit.n_parameters,
+        "AIC": fit.aic,
+        "converged": fit.converged,
+        "starts": fit.n_starts,
+        "starts_agreeing": fit.n_agreeing,
+        "at_bounds": fit.at_bounds,
+        "idle": fit.idle,
+        "parameters": fit.values,
+        "site_classes": {"weights": fit.weights, "omegas": fit.omegas},
+        "tree_length": fit.values[LENGTHS].sum(),
+        "newick": with_lengths(tree, tip_names(alignment, tree), fit.values[LENGTHS]),
+        "branches": branch_numbers(tree),
+        "branch_labels": tree.labels,
+        "divergence": _divergence(fit.divergence) if fit.divergence else None,
+        "selected_sites": list(_selected_sites(alignment, letters, fit)),
+        "citation": fit.model.citation,
+    }
+
+
+def _divergence(divergence: Divergence) -> dict[str, Any]:
+    return dict(zip(("t", "N", "S", "omega", "dN", "dS"), divergence, strict=True))
+
+
+def _selected_sites(alignment: CodonAlignment, letters: list[str], fit: Fit) -> Iterator[dict]:
+    selected = fit.selected
+    for site in [] if selected is None else np.flatnonzero(selected > 0.5).tolist():
+        yield {
+            "site": site + 1,
+            "column": alignment.columns[site] + 1,
+            "residue": letters[site],
+            "probability": selected[site],
+            "method": "BEB" if fit.beb else "NEB",
+        }
+
+
+def _test(test: RatioTest) -> dict[str, Any]:
+    return {
+        "null": test.null.model.name,
+        "alternative": test.alternative.model.name,
+        "tree": test.alternative.setting.number,
+        "foreground": test.alternative.setting.foreground,
+        "statistic": test.statistic,
+        "df": test.df,
+        "distribution": test.distribution,
+        "basis": "asymptotic" if test.is_asymptotic else "conventional",
+        "p_value": test.p_value,
+        "p_value_chibar2": test.mixture_p_value,
+        "p_value_holm": test.holm_p_value,
+        "prd": test.prd,
+    }
+
+
+def _pair(alignment: CodonAlignment, pair: PairFit) -> dict[str, Any]:
+    return {
+        "sequences": [alignment.names[pair.first], alignment.names[pair.second]],
+        "lnL": pair.log_likelihood,
+        "converged": pair.converged,
+        **{name: value for name, value in pair.values.items() if name != LENGTHS},
+        **_divergence(pair.divergence),
+    }

@@ -1,0 +1,29 @@
+"""Where a run's files go, and what PAML's layout needs to know beyond the results."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+SIDE_FILES = ("rst", "rst1", "rub", "2NG.dN", "2NG.dS", "2NG.t")
+TREE_FILES = ("lnf",)
+PAIR_FILES = ("2ML.dN", "2ML.dS", "2ML.t")
+VERBOSE_FILES = ("4fold.nuc",)
+SUFFIXES = (".json", ".summary.txt", ".sites.tsv")
+
+
+class OutputOptions(NamedTuple):
+    folder: Path  # of the files whose names are fixed
+    outfile: Path
+    pairwise: bool = False
+    verbose: int = 1
+    seqfile: str = ""  # as the user wrote them
+    treefile: str = ""
+
+    def paths(self) -> dict[str, Path]:
+        """Every file of the run, by its fixed name or suffix. The main file, "", comes last."""
+        names = SIDE_FILES + (PAIR_FILES if self.pairwise else TREE_FILES)
+        paths = {name: self.folder / name for name in names + VERBOSE_FILES * (self.verbose > 0)}
+        # Nothing can go beside a device such as /dev/null.
+        if os.path.isfile(self.outfile) or not os.path.exists(self.outfile):
+            paths |= {suffix: Path(f"{self.outfile}{suffix}") for suffix in SUFFIXES}
+        return paths | {"": self.outfile}

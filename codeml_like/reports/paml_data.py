@@ -1,0 +1,165 @@
+"""The parts of PAML's output that describe the alignment."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from ..analyses.results import CountedDistances
+from ..data.alignment import CodonAlignment
+from ..data.genetic_code import CODONS, STOP
+from ..engine.patterns import Patterns
+from .text import row
+
+_THREE_LETTERS = dict(
+    zip(
+        "ARNDCQEGHILKMFPSTWYV*",
+        "Ala Arg Asn Asp Cys Gln Glu Gly His Ile Leu Lys Met Phe Pro Ser Thr Trp Tyr Val ***".split(),
+        strict=True,
+    )
+)
+_SEQUENCES_PER_TABLE = 6
+
+
+def letters(alignment: CodonAlignment, codons: np.ndarray) -> np.ndarray:
+    """Codes as ASCII, with one more axis for the three positions."""
+    spelt = np.frombuffer("".join(alignment.spellings).encode(), dtype=np.uint8)
+    return spelt.reshape(-1, 3)[codons]
+
+
+def _sequence_lines(names: Sequence[str], rows: Iterable[np.ndarray], lead: bool) -> Iterator[str]:
+    for name, triplets in zip(names, rows, strict=True):
+        spaced = np.full((triplets.size // 3, 4), ord(" "), dtype=np.uint8)
+        spaced[:, lead : lead + 3] = triplets.reshape(-1, 3)
+        yield f"{name:<30}  {spaced.tobytes().decode()}\n"
+
+
+def _listing(names: Sequence[str], rows: Iterable[np.ndarray], length: int) -> Iterator[str]:
+    yield f"{len(names):7d} {length:6d}\n\n"
+    yield from _sequence_lines(names, rows, lead=False)
+    yield "\n\n"
+
+
+def alignment_listing(alignment: CodonAlignment, patterns: Patterns, verbose: int) -> Iterator[str]:
+    names, length = alignment.names, 3 * alignment.n_sites
+    if alignment.before_cleaning is not None:
+        yield "\nBefore deleting alignment gaps\n"
+        yield from _listing(names, alignment.before_cleaning, alignment.before_cleaning.shape[1])
+        yield f"\nAfter deleting gaps. {length} sites\n"
+    yield from _listing(names, (letters(alignment, codons) for codons in alignment.codons), length)
+
+    yield "\nPrinting out site pattern counts\n\n\n"
+    yield f"{len(names):10d} {3 * patterns.n_patterns:10d}  P\n\n"
+    rows: Iterable[np.ndarray] = (letters(alignment, codons) for codons in patterns.codes)
+    if alignment.is_clean:
+        first = letters(alignment, patterns.codes[0])
+        dot = np.uint8(ord("."))
+        rows = (np.where(r == first, dot, r) if i else r for i, r in enumerate(rows))
+    yield from _sequence_lines(names, rows, lead=not alignment.is_clean)
+    yield "\n" if alignment.is_clean else "\n\n\n"
+    for start in range(0, patterns.n_patterns + 1, 15):
+        yield row(" %4d", patterns.counts[start : start + 15]) + "\n"
+    if verbose > 1:
+        yield "\n\nSite-to-pattern map: " + row(" %2d", patterns.of_site + 1)
+    yield "\n"
+
+
+def codon_counts(alignment: CodonAlignment) -> np.ndarray:
+    """(n_sequences, 64), of the complete codons."""
+    number = np.where(alignment.states >= 0, alignment.code.sense[alignment.states], 64)
+    return np.array([np.bincount(number[codons], minlength=65)[:64] for codons in alignment.codons])
+
+
+def position_frequencies(counts: np.ndarray) -> np.ndarray:
+    """(..., 3, 4) from (..., 64) codon counts; zeros where there are no codons."""
+    cube = counts.reshape(*counts.shape[:-1], 4, 4, 4)
+    sums = np.stack([cube.sum(axis=axes) for axes in ((-2, -1), (-3, -1), (-3, -2))], axis=-2)
+    return sums / np.maximum(sums.sum(axis=-1, keepdims=True), 1)
+
+
+def _code_table(translation: str, counts: np.ndarray, is_sum: bool) -> str:
+    """The 64 codons in 16 rows of 4, each with a count per sequence."""
+    form = "%8d" if is_sum else "%4d"
+    width = (20 if is_sum else 10 + 4 * len(counts)) * 4 - 2
+    lines, order = ["-" * width], []
+    for line in range(16):
+        cells = []
+        for codon in range(line // 4 * 16 + line % 4, line // 4 * 16 + 16, 4):
+            letter = translation[codon]
+            label = _THREE_LETTERS[letter] + (f" {letter}" if is_sum else "")
+            if line % 4 and translation[codon - 1] == letter:
+                label = " " * len(label)
+            cells.append(f"{label} {CODONS[codon]}" + form * len(counts))
+            order.append(codon)
+        lines.append(" | ".join(cells))
+        if line % 4 == 3:
+            lines.append("-" * width)
+    return "\n".join(lines) % tuple(counts.T[order].ravel().tolist()) + "\n"
+
+
+def _position_table(frequencies: np.ndarray) -> str:
+    labels = ("position  1:", "position  2:", "position  3:", "Average     ")
+    form = "".join(f"{label}    T:%7.5f    C:%7.5f    A:%7.5f    G:%7.5f\n" for label in labels)
+    return form % (*frequencies.ravel().tolist(), *(frequencies.sum(axis=0) / 3).tolist())
+
+
+def usage_tables(alignment: CodonAlignment, counts: np.ndarray) -> Iterator[str]:
+    translation = alignment.code.translation
+    yield "\nCodon usage in sequences\n"
+    for start in range(0, len(counts), _SEQUENCES_PER_TABLE):
+        yield _code_table(translation, counts[start : start + _SEQUENCES_PER_TABLE], False) + "\n"
+    yield "Codon position x base (3x4) table for each sequence.\n\n"
+    for index, frequencies in enumerate(position_frequencies(counts)):
+        yield f"#{index + 1}: {alignment.names[index]:<15}\n{_position_table(frequencies)}\n"
+    total = counts.sum(axis=0)
+    yield "Sums of codon usage counts\n" + _code_table(translation, total[None], True)
+    if not alignment.is_clean:
+        yield "\n(Ambiguity data are not used in the counts.)\n"
+    yield "\n\nCodon position x base (3x4) table, overall\n\n"
+    yield _position_table(position_frequencies(total))
+
+
+def model_frequencies(alignment: CodonAlignment, frequencies: np.ndarray) -> str:
+    with_stops = np.zeros(64)
+    with_stops[alignment.code.sense] = frequencies
+    heading = "\nCodon frequencies under model, for use in evolver (TTT TTC TTA TTG ... GGG):\n"
+    return heading + row("%12.8f" * 4 + "\n", with_stops)
+
+
+def counted_table(alignment: CodonAlignment, counted: Sequence[CountedDistances]) -> Iterator[str]:
+    yield "\n\n\nNei & Gojobori 1986. dN/dS (dN, dS)\n"
+    if not alignment.is_clean:
+        yield "(Pairwise deletion)\n"
+    yield "(Note: This matrix is not used in later ML. analysis.\n"
+    yield "Use runmode = -2 for ML pairwise comparison.)\n\n"
+    for name, (dn, ds, _) in zip(alignment.names, counted, strict=True):
+        cells = np.full((len(dn), 3), -1.0)
+        np.divide(dn, ds, out=cells[:, 0], where=(dn > 0) & (ds > 0))
+        cells[:, 1], cells[:, 2] = np.fmax(dn, -1), np.fmax(ds, -1)
+        yield f"{name:<20}" + row("%7.4f (%5.4f %5.4f)", cells) + "\n"
+
+
+def distance_matrix(names: Sequence[str], width: int, rows: Iterable) -> Iterator[str]:
+    yield f"{len(names):6d}\n"
+    for name, distances in zip(names, rows, strict=True):
+        yield f"{name:<{width}} " + row(" %7.4f", distances) + "\n"
+
+
+def fourfold_sites(alignment: CodonAlignment) -> Iterator[str]:
+    """The third positions of columns in which all codons lie in one four-fold box."""
+    translation = alignment.code.translation
+    boxes = {
+        CODONS[first][:2]
+        for first in range(0, 64, 4)
+        if len(set(translation[first : first + 4]) - {STOP}) == 1
+        and STOP not in translation[first : first + 4]
+    }
+    prefixes = [spelling[:2] for spelling in alignment.spellings]
+    box = np.array([prefixes.index(prefix) for prefix in prefixes], dtype=np.uint16)[
+        alignment.codons
+    ]
+    is_fourfold = np.array([prefix in boxes for prefix in prefixes]) & (alignment.states >= 0)
+    sites = np.flatnonzero(is_fourfold[alignment.codons[0]] & (box == box[0]).all(axis=0))
+    yield f"{len(alignment.names):6d}  {len(sites):6d}\n"
+    for name, codons in zip(alignment.names, alignment.codons, strict=True):
+        yield f"\n{name}\n{letters(alignment, codons[sites])[:, 2].tobytes().decode()}\n"
+    yield "\n\ncodons included\n " + row(" %d", sites + 1) + "\n"

@@ -1,0 +1,138 @@
+"""A fit, a comparison of trees or a pair, as PAML's main file shows it."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..analyses.results import DatasetResult, Divergence, Fit, PairFit, TreeSupport
+from ..analyses.tree_comparison import N_RESAMPLES
+from ..data.newick import format_newick
+from ..data.tree import Tree
+from ..engine.parameters import LENGTHS
+from .paml_sites import class_table, main_posteriors
+from .paml_titles import TITLES
+from .text import first_residues, row, tip_names, with_lengths
+
+
+def fit_block(dataset: DatasetResult, fit: Fit, on_first_tree: Fit) -> Iterator[str]:
+    alignment, tree, lengths = dataset.alignment, fit.setting.tree, fit.values[LENGTHS]
+    numbers = [str(tip + 1) for tip in range(tree.n_tips)]
+    names = tip_names(alignment, tree)
+    topology = format_newick(tree, numbers, [""] * tree.n_branches)
+    score = dataset.parsimony_scores.get(fit.setting.number, -1)
+    yield f"\nTREE # {fit.setting.number:2d}:  {topology}   MP score: {score:.0f}\n"
+    if tree.is_rooted and tree.n_tips > 2:
+        yield "This is a rooted tree.  Please check!\n"
+    if not fit.converged:
+        yield "check convergence..\n"
+    difference = fit.log_likelihood - on_first_tree.log_likelihood
+    yield f"lnL(ntime:{fit.n_lengths:3d}  np:{fit.n_parameters:3d}): "
+    yield f"{fit.log_likelihood:13.6f} {difference:+14.6f}\n"
+    if fit.n_lengths:
+        yield row(" %3d..%-3d", np.column_stack([tree.parents, tree.children]) + 1) + "\n"
+    yield row(" %8.6f", fit.vector) + "\n"
+    if fit.n_lengths:
+        yield "\nNote: Branch length is defined as number of nucleotide substitutions per codon "
+        yield "(not per nucleotide site).\n"
+    yield f"\ntree length = {lengths.sum():9.6f}\n"
+    yield f"\n{with_lengths(tree, numbers, lengths)}\n\n{with_lengths(tree, names, lengths)}\n"
+    if has_details(fit):
+        yield from _details(fit, names)
+    yield "\n" if fit.divergence is None or fit.model.n_classes == 1 else ""
+    if fit.neb:
+        yield from main_posteriors(fit, first_residues(alignment), alignment.names[0])
+
+
+def has_details(fit: Fit) -> bool:
+    return fit.n_parameters > fit.n_lengths
+
+
+def _details(fit: Fit, names: Sequence[str]) -> Iterator[str]:
+    values, family, tree = fit.values, fit.model.family, fit.setting.tree
+    by_branch = fit.model.n_classes == 1 and family != "M0"
+    yield "\nDetailed output identifying parameters\n"
+    if "kappa" in fit.estimated:
+        yield f"\nkappa (ts/tv) = {values['kappa']:8.5f}\n"
+    if "exchangeabilities" in fit.estimated:
+        yield "a (TC) & b (TA) & c (TG) & d (CA) & e (CG): "
+        yield row("%8.5f ", values["exchangeabilities"]) + "\n"
+    if "omega" in fit.estimated:
+        yield f"\nomega (dN/dS) = {values['omega']:8.5f}\n"
+    if by_branch:
+        yield f"\nw (dN/dS) for branches: {row(' %7.5f', fit.omegas)}\n"
+    title = TITLES[family]
+    if title.nssites >= 5:
+        yield f"\nParameters in M{title.nssites} ({title.classes}):\n {_shape_parameters(fit)}"
+    if fit.model.n_classes > 1:
+        yield "\n" + class_table(fit)
+    if fit.divergence:
+        yield from _branch_table(tree, fit.divergence, with_totals=fit.model.n_classes == 1)
+        if by_branch:
+            yield from _branch_trees(tree, names, fit.divergence)
+
+
+def _shape_parameters(fit: Fit) -> str:
+    values = fit.values
+    if fit.model.family == "M7":
+        return f"p = {values['p']:9.5f}  q = {values['q']:9.5f}\n"
+    if fit.model.family == "M8":
+        p0, p1 = values["proportions"]
+        return (
+            f" p0 = {p0:9.5f}  p = {values['p']:9.5f} q = {values['q']:9.5f}\n"
+            f" (p1 = {p1:9.5f}) w = {values['omega_s']:9.5f}\n"
+        )
+    return ""
+
+
+def _branch_table(tree: Tree, divergence: Divergence, with_totals: bool) -> Iterator[str]:
+    lengths, n, s, omegas, dn, ds = divergence
+    yield "\ndN & dS for each branch\n\n"
+    yield " branch          t       N       S   dN/dS      dN      dS  N*dN  S*dS\n\n"
+    columns = (tree.parents + 1, tree.children + 1, lengths, n, s, omegas, dn, ds, n * dn, s * ds)
+    form = "%4d..%-3d  %7.3f %7.1f %7.1f %7.4f %7.4f %7.4f %5.1f %5.1f\n"
+    yield row(form, np.column_stack(np.broadcast_arrays(*columns)))
+    if with_totals:
+        yield f"\ntree length for dN: {dn.sum():12.4f}\ntree length for dS: {ds.sum():12.4f}\n"
+    else:
+        yield "\n"
+
+
+def _branch_trees(tree: Tree, names: Sequence[str], divergence: Divergence) -> Iterator[str]:
+    yield f"\ndS tree:\n{with_lengths(tree, names, divergence.ds)}\n"
+    yield f"dN tree:\n{with_lengths(tree, names, divergence.dn)}\n"
+    # Parsers know one caption or the other, and some count lines, so both share one.
+    yield "\nw ratios as node labels: w ratios as labels for TreeView:\n"
+    labels = [f" #{omega:.6g} " for omega in divergence.omegas.tolist()]
+    yield format_newick(tree, names, labels) + "\n"
+
+
+def comparison_block(supports: Sequence[TreeSupport]) -> Iterator[str]:
+    yield "\nTree comparisons (Kishino & Hasegawa 1989; Shimodaira & Hasegawa 1999)\n"
+    yield f"Number of replicates: {N_RESAMPLES}\n\n"
+    yield "  tree           li       Dli     +- SE     pKH       pSH    pRELL\n\n"
+    best = best_tree(supports)
+    for support in supports:
+        p_kh, p_sh = (-1 if p is None else p for p in (support.p_kh, support.p_sh))
+        yield (
+            f"{support.fit.setting.number:6d}{'*' if support is best else ' '}"
+            f"{support.fit.log_likelihood:12.3f} {support.difference:9.3f} "
+            f"{support.standard_error:9.3f}{p_kh:8.3f}{p_sh:10.3f}{support.p_rell:9.3f}\n"
+        )
+    yield "\npKH: P value for KH normal test (Kishino & Hasegawa 1989)\n"
+    yield "pRELL: RELL bootstrap proportions (Kishino & Hasegawa 1989)\n"
+    yield "pSH: P value with multiple-comparison correction "
+    yield "(MC in table 1 of Shimodaira & Hasegawa 1999)\n(-1 for P values means N/A)\n"
+
+
+def best_tree(supports: Sequence[TreeSupport]) -> TreeSupport:
+    return max(supports, key=lambda support: support.difference)
+
+
+def pair_block(names: Sequence[str], pair: PairFit) -> str:
+    t, n, s, omega, dn, ds = pair.divergence
+    return (
+        f"\n\n{pair.first + 1} ({names[pair.first]}) ... {pair.second + 1} ({names[pair.second]})\n"
+        f"lnL ={pair.log_likelihood:12.6f}\n{row(' %8.5f', pair.vector)}\n\n"
+        f"t= {t:6.4f}  S= {s:7.1f}  N= {n:7.1f}  dN/dS= {omega:7.4f}  "
+        f"dN ={dn:7.4f}  dS ={ds:7.4f}\n"
+    )

@@ -1,0 +1,146 @@
+"""PAML's tables of site classes and site posteriors, in the main file and in rst."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..analyses.results import Fit, GridPosterior, SitePosteriors
+from .paml_titles import TITLES
+from .text import row
+
+_BEB_HEADING = (
+    "Bayes Empirical Bayes (BEB) analysis (Yang, Wong & Nielsen 2005. Mol. Biol. Evol. "
+    "22:1107-1118)"
+)
+_FOREGROUND_HEADING = "Positive sites for foreground lineages Prob(w>1):"
+
+
+def class_table(fit: Fit) -> str:
+    weights, omegas, n_classes = fit.weights, fit.omegas, fit.model.n_classes
+    text = f"\nMLEs of dN/dS (w) for site classes (K={n_classes})\n\n"
+    kind = TITLES[fit.model.family].model
+    last = n_classes - 1
+    if kind == 0:
+        text += f"p: {row(' %8.5f', weights)}\nw: {row(' %8.5f', omegas)}\n"
+        is_empty = weights[last] < 1e-5 and omegas[last, 0] > 1
+    elif kind == 2:
+        text += "site class             0        1       2a       2b\n"
+        for label, numbers in zip(
+            ("proportion", "background w", "foreground w"), (weights, *omegas.T), strict=True
+        ):
+            text += f"{label:<15}{row(' %8.5f', numbers)}\n"
+        last = 2
+        is_empty = weights[last] < 1e-5 and omegas[last, 1] > 1
+    else:
+        text += f"site class    {row(' %9d', range(n_classes))}\n"
+        text += f"proportion     {row(' %9.5f', weights)}\n"
+        for label, numbers in enumerate(omegas.T):
+            text += f"branch type {label}: {row(' %9.5f', numbers)}\n"
+        is_empty = weights[last] < 1e-5
+    return text + (f"\n(note that p[{last}] is zero)\n" if is_empty else "")
+
+
+def _selected_rows(posteriors: SitePosteriors, residues: Sequence[str]) -> Iterator[str]:
+    assert posteriors.selected is not None
+    for site in np.flatnonzero(posteriors.selected > 0.5).tolist():
+        p = posteriors.selected[site]
+        stars = "**" if p > 0.99 else "*" if p > 0.95 else ""
+        start = f"{site + 1:6d} {residues[site]}"
+        if posteriors.mean_omega is None:
+            yield f"{start} {p:.3f}{stars}\n"
+            continue
+        error = "" if posteriors.sd_omega is None else f" +- {posteriors.sd_omega[site]:5.3f}"
+        yield f"{start} {p:10.3f}{stars:<8} {posteriors.mean_omega[site]:.3f}{error}\n"
+
+
+def _site_list(posteriors: SitePosteriors, residues: Sequence[str], first: str) -> Iterator[str]:
+    yield "\nPositively selected sites (*: P>95%; **: P>99%)\n"
+    yield f"(amino acids refer to 1st sequence: {first})\n\n"
+    yield "            Pr(w>1)     post mean +- SE for w\n\n"
+    yield from _selected_rows(posteriors, residues)
+    yield "\n"
+
+
+def _has_selected_class(fit: Fit) -> bool:
+    return bool(((fit.omegas[:, 0] > 1) & (fit.weights > 0.1 / len(fit.by_site))).any())
+
+
+def _lists_sites(fit: Fit) -> bool:
+    return TITLES[fit.model.family].model == 0 and fit.model.family not in ("M1a", "M7")
+
+
+def main_posteriors(fit: Fit, residues: Sequence[str], first: str) -> Iterator[str]:
+    """`first` is the name of the first sequence, whose `residues` are shown."""
+    assert fit.neb
+    is_branch_site = fit.model.family == "A"
+    if _lists_sites(fit):
+        yield "\nNaive Empirical Bayes (NEB) analysis"
+        if _has_selected_class(fit):
+            yield from _site_list(fit.neb, residues, first)
+            if fit.omegas[-2, 0] > 1:
+                yield "\nNote: more than one w>1.  Check rst for details\n"
+    elif is_branch_site and fit.omegas[-1, 1] > 1.1 and fit.weights[-1] > 1e-6:
+        yield "\nNaive Empirical Bayes (NEB) analysis (please use the BEB results.)\n"
+        yield f"{_FOREGROUND_HEADING}\n\n"
+        yield from _selected_rows(fit.neb, residues)
+    if not fit.beb:
+        return
+    yield f"\n{_BEB_HEADING}"
+    if is_branch_site:
+        yield f"\n{_FOREGROUND_HEADING}\n"
+        yield from _selected_rows(fit.beb.sites, residues)
+    elif _lists_sites(fit):
+        yield from _site_list(fit.beb.sites, residues, first)
+    yield from _grid(fit.beb)
+
+
+def _grid(beb: GridPosterior) -> Iterator[str]:
+    yield f"\n\nThe grid {'' if beb.triangle is None else '(see ternary graph for p0-p1)'}\n\n"
+    yield from (f"{name:<2}: {row(' %6.3f', axis)}\n" for name, axis in beb.axes.items())
+    yield "\n\nPosterior on the grid\n\n"
+    yield from (f"{name:<2}: {row(' %6.3f', shares)}\n" for name, shares in beb.marginals.items())
+    if beb.triangle is not None:
+        yield "\nPosterior for p0-p1 (see the ternary graph) (YWN2015, fig. 1)\n\n"
+        for line in range(10):
+            yield row(" %5.3f", beb.triangle[line**2 : (line + 1) ** 2]) + "\n"
+        yield f"\nsum of density on p0-p1 = {beb.triangle.sum():10.6f}\n"
+
+
+def _every_site(posteriors: SitePosteriors, residues: Sequence[str], first: str) -> Iterator[str]:
+    yield f"(amino acids refer to 1st sequence: {first})\n\n"
+    classes, selected, mean, sd = posteriors
+    form = "%4d %s  " + " %5.5f" * classes.shape[1] + " (%2d)"
+    endings = [""] * len(classes)
+    if mean is not None and sd is not None:
+        endings = [
+            " %6.3f +- %6.3f" % pair for pair in zip(mean.tolist(), sd.tolist(), strict=True)
+        ]
+    elif mean is not None and selected is not None:
+        pairs = zip(mean.tolist(), selected.tolist(), strict=True)
+        endings = [f" {omega:6.3f}" + (f" {p:6.3f}" if p else "") for omega, p in pairs]
+    best = (classes.argmax(axis=1) + 1).tolist()
+    for site, shares in enumerate(classes.tolist()):
+        yield form % (site + 1, residues[site], *shares, best[site]) + endings[site] + "\n"
+
+
+def rst_posteriors(fit: Fit, residues: Sequence[str], first: str) -> Iterator[str]:
+    assert fit.neb
+    selected_heading = "\nPositively selected sites\n\n\tProb(w>1)  mean w\n\n"
+    means = "" if fit.neb.mean_omega is None else " & postmean_w"
+    yield class_table(fit)
+    yield f"\nNaive Empirical Bayes (NEB) probabilities for {fit.model.n_classes} classes{means}"
+    yield " & P(w>1)\n" if means and fit.omegas[-1, 0] > 1 else "\n"
+    yield from _every_site(fit.neb, residues, first)
+    if _lists_sites(fit):
+        yield selected_heading
+        if _has_selected_class(fit):
+            yield from _selected_rows(fit.neb, residues)
+    yield f"\n\nlnL = {fit.log_likelihood:12.6f}\n\n"
+    if fit.beb:
+        n_classes = fit.beb.sites.classes.shape[1]
+        yield f"Bayes Empirical Bayes (BEB) probabilities for {n_classes} classes (class){means}\n"
+        yield from _every_site(fit.beb.sites, residues, first)
+        if _lists_sites(fit):
+            yield selected_heading
+            yield from _selected_rows(fit.beb.sites, residues)
+        yield "\n"

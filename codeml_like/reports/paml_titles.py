@@ -1,0 +1,45 @@
+"""What PAML calls each model."""
+
+from typing import NamedTuple
+
+from ..models.base import CodonModel
+
+
+class Title(NamedTuple):
+    model: int  # the values of PAML's two keys
+    nssites: int
+    classes: str
+
+
+_BRANCH_HEADINGS = (
+    "One dN/dS ratio",
+    "free dN/dS Ratios for branches",
+    "several dN/dS ratios for branches",
+    "NSbranch3",
+)
+
+TITLES = {
+    "M0": Title(0, 0, "one-ratio"),
+    "M1a": Title(0, 1, "NearlyNeutral"),
+    "M2a": Title(0, 2, "PositiveSelection"),
+    "M2a_rel": Title(0, 22, "M2a_rel"),
+    "M3": Title(0, 3, "discrete"),
+    "M7": Title(0, 7, "beta"),
+    "M8": Title(0, 8, "beta&w>1"),
+    "free-ratio": Title(1, 0, "one-ratio"),
+    "branch": Title(2, 0, "one-ratio"),
+    "A": Title(2, 2, "PositiveSelection"),
+    "CmC": Title(3, 2, "PositiveSelection"),
+    "CmD": Title(3, 3, "discrete"),
+}
+
+
+def branch_heading(model: CodonModel) -> str:
+    return _BRANCH_HEADINGS[TITLES[model.family].model]
+
+
+def list_heading(model: CodonModel) -> str:
+    """Among several models. One that PAML never lists goes by its own name."""
+    title = TITLES[model.family]
+    is_listed = title.model == 0 and model.name != "M8a"
+    return f"Model {title.nssites}: {title.classes if is_listed else model.name}"

@@ -1,0 +1,20 @@
+"""What the drop-in form prints: the few lines of codeml's that wrappers look for."""
+
+from collections.abc import Iterator
+
+from ..analyses.results import Results
+from .paml import VERSION_LINE
+from .text import clock, printable
+
+
+def pipeline_log(results: Results, seconds: float) -> Iterator[str]:
+    yield VERSION_LINE + "\n"
+    for warning in results.warnings:
+        # Wrappers take these for a failure wherever they stand, even inside a sequence's name.
+        if "error" in warning.lower() or "err: " in warning.lower():
+            warning = "see the summary file beside the outfile."
+        yield f"warning: {printable(warning)}\n"
+    for fit in (fit for dataset in results.datasets for fit in dataset.fits):
+        yield f"\nTREE # {fit.setting.number:2d}  {fit.model.name}\n"
+        yield f"lnL  = {fit.log_likelihood:12.6f}\n"
+    yield f"\nTime used: {clock(seconds)}\n"

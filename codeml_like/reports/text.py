@@ -1,0 +1,79 @@
+"""Small pieces of layout that several files share."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ..analyses.results import Fit
+from ..data.alignment import CodonAlignment
+from ..data.newick import format_newick
+from ..data.tree import Tree
+
+
+def row(form: str, numbers: Sequence | np.ndarray) -> str:
+    """The numbers, each in the printf format `form`. Adjacent ones may share a format."""
+    flat = np.ravel(numbers).tolist()
+    return form * (len(flat) // form.count("%")) % tuple(flat)
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    if minutes < 60:
+        return f"{minutes:2d}:{rest:02d}"
+    return f"{minutes // 60}:{minutes % 60:02d}:{rest:02d}"
+
+
+def residues(alignment: CodonAlignment) -> list[str]:
+    """Each spelling's amino acid: - where it may be any codon, * where it is unclear."""
+    letters = []
+    for compatible in alignment.compatible:
+        options = set(alignment.code.amino_acids[compatible].tolist())
+        letters.append("-" if compatible.all() else "*" if len(options) > 1 else chr(*options))
+    return letters
+
+
+def first_residues(alignment: CodonAlignment) -> list[str]:
+    """The first sequence's amino acid at each site."""
+    letters = residues(alignment)
+    return [letters[code] for code in alignment.codons[0].tolist()]
+
+
+def tip_names(alignment: CodonAlignment, tree: Tree) -> list[str]:
+    """Names that Newick can hold: in quotes where they would end the tip."""
+    return [
+        "'" + name.replace("'", "''") + "'" if set(name) & set("(),:;[]") else name
+        for name in tree.tip_names or alignment.names
+    ]
+
+
+def with_lengths(tree: Tree, names: Sequence[str], lengths: np.ndarray) -> str:
+    return format_newick(tree, names, [f": {length:.6f}" for length in lengths.tolist()])
+
+
+def fit_name(fit: Fit) -> str:
+    foreground = fit.setting.foreground
+    return f"{fit.model.name} on {foreground}" if foreground else fit.model.name
+
+
+def printable(text: str) -> str:
+    """A user's text with control characters spelt out, so that it cannot steer a terminal."""
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    )
+
+
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[int]
+) -> list[str]:
+    """Lines with aligned columns; those numbered in `numeric` are aligned on the right."""
+    cells = [header, *rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join(
+            cell.rjust(width) if i in numeric else cell.ljust(width)
+            for i, (cell, width) in enumerate(zip(line, widths, strict=True))
+        ).rstrip()
+        for line in cells
+    ]
