@@ -158,12 +158,12 @@ class PamlFiles:
         spelt = np.array(cells, dtype="S8")
         yield f"{dataset.fits[-1].setting.number:6d} {n_sites:6d} {patterns.n_patterns:6d}\n"
         for fit in dataset.fits:
-            yield f"\n\n{fit.setting.number:2d}\n\n"
+            yield f"\n\n{fit.setting.number:2d}\n"
             logs = np.empty(patterns.n_patterns)
             logs[patterns.of_site] = fit.by_site
             rows = zip(patterns.counts.tolist(), logs.tolist(), np.exp(logs).tolist(), strict=True)
             for index, (count, log, f) in enumerate(rows):
-                yield "%6d %6.0f %16.10f %16.12f %12.4f  %s\n" % (
+                yield "\n%6d %6.0f %16.10f %16.12f %12.4f  %s" % (
                     index + 1,
                     count,
                     log,

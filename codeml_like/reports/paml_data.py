@@ -162,4 +162,4 @@ def fourfold_sites(alignment: CodonAlignment) -> Iterator[str]:
     yield f"{len(alignment.names):6d}  {len(sites):6d}\n"
     for name, codons in zip(alignment.names, alignment.codons, strict=True):
         yield f"\n{name}\n{letters(alignment, codons[sites])[:, 2].tobytes().decode()}\n"
-    yield "\n\ncodons included\n " + row(" %d", sites + 1) + "\n"
+    yield "\n\ncodons included\n" + row(" %2d", sites + 1) + "\n"
