@@ -55,7 +55,7 @@ class Mixture(NamedTuple):
     omegas: Number  # as the model's layout indexes them
     rates: Rates
     mean_omegas: Number  # (n_branch_types,)
-    flux: Number  # (n_branches,), substitutions per codon in a unit of synonymous time
+    flux: Number  # (n_branch_types,), substitutions per codon in a unit of synonymous time
 
 
 class Objective:
@@ -83,11 +83,15 @@ class Objective:
         weights, omegas = self.model.site_classes(*self.model.own(values))
         rates = self.gene.matrix.rates(values)
         mean_omegas = weights @ omegas[self.model.layout]
-        flux = rates.flux(mean_omegas)[self.branch_types]
-        return Mixture(weights, omegas, rates, mean_omegas, flux)
+        return Mixture(weights, omegas, rates, mean_omegas, rates.flux(mean_omegas))
+
+    def anchor(self, values: Values) -> np.ndarray | None:
+        """An anchor at `values`, if this fit is helped by one."""
+        is_helped = self.model.n_classes > 1 and self.lengths_are_free
+        return self.mixture(values).flux if is_helped else None
 
     def unanchored(self, values: Values, anchor: np.ndarray | None) -> Values:
-        return {**values, LENGTHS: true_lengths(values, self.mixture(values).flux, anchor)}
+        return {**values, LENGTHS: self._lengths(values, self.mixture(values).flux, anchor)}
 
     def evaluate(self, values: Values, anchor: np.ndarray | None = None) -> Evaluation:
         self.evaluations += 1
@@ -103,16 +107,22 @@ class Objective:
         mixture = self.mixture(values)
         distinct = np.array(sorted(set(omegas.ravel().tolist())))
         matrices = np.searchsorted(distinct, omegas)[:, self.branch_types]
-        times = values[LENGTHS] / mixture.flux
+        times = values[LENGTHS] / mixture.flux[self.branch_types]
         return self.gene.by_class(self.gene.classes(mixture.rates, distinct, matrices, times))
 
     def release(self) -> None:
         """Let go of the plan of the likelihood, which is large and quick to make again."""
         self._likelihood = None
 
+    def _lengths(self, values: Values, flux: Number, anchor: np.ndarray | None) -> Number:
+        if anchor is None:
+            return values[LENGTHS]
+        stretch = (flux / anchor)[self.branch_types]
+        return minimum(MIN_LENGTH + (values[LENGTHS] - MIN_LENGTH) * stretch, MAX_LENGTH)
+
     def _process(self, values: Values, anchor: np.ndarray | None) -> Process:
         mixture = self.mixture(values)
-        times = true_lengths(values, mixture.flux, anchor) / mixture.flux
+        times = self._lengths(values, mixture.flux, anchor) / mixture.flux[self.branch_types]
         classes = self.gene.classes(mixture.rates, mixture.omegas, self._matrices, times)
         return Process(mixture.weights, (classes,))
 
@@ -121,9 +131,3 @@ class Objective:
             gene = self.gene
             self._likelihood = Likelihood(gene.patterns, gene.tree, process, gene.workspace)
         return self._likelihood
-
-
-def true_lengths(values: Values, flux: Number, anchor: np.ndarray | None) -> Number:
-    if anchor is None:
-        return values[LENGTHS]
-    return minimum(MIN_LENGTH + (values[LENGTHS] - MIN_LENGTH) * (flux / anchor), MAX_LENGTH)

@@ -1,7 +1,8 @@
-"""A cheap likeness of every site model's likelihood, for trying many starts.
+"""A cheap likeness of a mixture's likelihood, for trying many starts.
 
-With kappa and the relative branch lengths held, a site class is just an omega and a rate. Each
-pattern's log-likelihood is smooth in both, so a small table of them can be interpolated.
+With kappa and the relative branch lengths held, a site class is just an omega and a rate for each
+type of branch. A pattern's log-likelihood is smooth in both, and nearly a sum over the types, so
+a small table for each type can be interpolated.
 """
 
 import numpy as np
@@ -12,91 +13,126 @@ from ..engine.parameters import LENGTHS, Values
 from ..models.base import CodonModel
 from .gene import Objective
 
-_OMEGAS = np.array([0, 1e-4, 1e-3, 0.005, 0.02, 0.06, 0.15, 0.3, 0.6, 1.1, 2, 4, 9, 25, 80])
+_OMEGAS = np.array([0, 1e-4, 1e-3, 0.005, 0.02, 0.06, 0.15, 0.3, 0.6, 1.1, 2, 4, 9, 25, 100, 999])
 _OFFSET = 1e-6  # omega is interpolated in log(omega + _OFFSET)
-_RATES = np.array([0.6, 1.0, 1.6])
-_FASTEST = 4.0  # extrapolating further could make a site ever more likely
+_KNOTS = np.log(_OMEGAS + _OFFSET)
+_RATES = np.array([0.5, 1.0, 1.6])
+_SLOWEST, _FASTEST = 0.2, 4.0  # extrapolating further can make a site ever more likely
 
 
-def _rate_basis(rate: float) -> np.ndarray:
-    """Rows of values and slopes. With n changes at a site, lnL is near a + n log(rate) - b rate."""
-    return np.array([[1, np.log(rate), rate], [0, 1 / rate, 1]])
+def _rate_basis(rates: np.ndarray) -> np.ndarray:
+    """(n_rates, value or slope, term). With n changes, lnL is near a + n log(rate) - b rate."""
+    return np.array([[[1, np.log(rate), rate], [0, 1 / rate, 1]] for rate in rates.tolist()])
 
 
 def _spline_pieces(knots: np.ndarray) -> np.ndarray:
-    """A natural cubic spline: (interval, power, knot), from knot values to coefficients."""
-    n, widths = len(knots), np.diff(knots)[:, None]
-    values = np.eye(n)
+    """A natural cubic spline: (power, interval, knot), from knot values to coefficients."""
+    widths, values = np.diff(knots)[:, None], np.eye(len(knots))
     slopes = np.diff(values, axis=0) / widths
-    system = np.eye(n)
+    system, jumps = values.copy(), np.zeros(values.shape)
     system[1:-1] = (
         widths[:-1] * values[:-2]
         + 2 * (widths[:-1] + widths[1:]) * values[1:-1]
         + widths[1:] * values[2:]
     )
-    bends = np.linalg.solve(system, np.pad(3 * np.diff(slopes, axis=0), ((1, 1), (0, 0))))
+    jumps[1:-1] = 3 * np.diff(slopes, axis=0)
+    bends = np.linalg.solve(system, jumps)
     linear = slopes - widths * (2 * bends[:-1] + bends[1:]) / 3
-    return np.stack(
-        [values[:-1], linear, bends[:-1], np.diff(bends, axis=0) / (3 * widths)], axis=1
-    )
+    return np.stack([values[:-1], linear, bends[:-1], np.diff(bends, axis=0) / (3 * widths)])
 
 
-class OmegaTable:
-    """Pattern log-likelihoods around the `values` of a fitted site model."""
+class OmegaTables:
+    """Pattern log-likelihoods around the fitted `values` of the one-ratio model."""
 
-    def __init__(self, objective: Objective, values: Values) -> None:
-        gene, mixture = objective.gene, objective.mixture(values)
-        self._counts = gene.patterns.counts
-        self._rates = mixture.rates
-        times = values[LENGTHS] / mixture.flux
-        self._total_time = max(float(times.sum()), 1e-300)
-        self._knots = np.log(_OMEGAS + _OFFSET)
-        self._pieces = _spline_pieces(self._knots)
+    def __init__(self, one_ratio: Objective, values: Values) -> None:
+        mixture = one_ratio.mixture(values)
+        self._gene = one_ratio.gene
+        self._omega = values["omega"]
+        self.rates = mixture.rates
+        self.counts = self._gene.patterns.counts
+        self.times = values[LENGTHS] / mixture.flux
+        self.pieces = _spline_pieces(_KNOTS)
+        self._whole_tree = self._varying(np.ones(len(self.times), dtype=bool))
 
-        n_branches = len(times)
-        omega_of, rate_of = np.divmod(np.arange(len(_OMEGAS) * len(_RATES)), len(_RATES))
-        matrices = np.repeat(omega_of[:, None], n_branches, axis=1)
-        classes = gene.classes(
-            mixture.rates, _OMEGAS + _OFFSET, matrices, np.outer(_RATES, times).ravel()
+    def by_type(self, branch_types: np.ndarray, n_types: int) -> np.ndarray:
+        """(type, rate term, knot and pattern). The types add up to the table of the whole tree."""
+        sizes = np.bincount(branch_types, minlength=n_types)
+        tables = np.zeros((n_types, *self._whole_tree.shape))
+        for kind in np.flatnonzero(sizes):
+            if kind != sizes.argmax():
+                tables[kind] = self._varying(branch_types == kind)
+        tables[sizes.argmax()] = self._whole_tree - tables.sum(axis=0)
+        return tables
+
+    def _varying(self, branches: np.ndarray) -> np.ndarray:
+        omega_of, rate_of = np.divmod(np.arange(len(_OMEGAS) * len(_RATES))[:, None], len(_RATES))
+        classes = self._gene.classes(
+            self.rates,
+            np.append(_OMEGAS + _OFFSET, self._omega),
+            np.where(branches, omega_of, len(_OMEGAS)),
+            np.outer([*_RATES, 1], self.times).ravel(),
         )
-        classes = classes._replace(clocks=classes.clocks + n_branches * rate_of[:, None])
-        table = gene.by_class(classes).reshape(len(_OMEGAS), len(_RATES), -1)
-        to_basis = np.linalg.inv([_rate_basis(rate)[0] for rate in _RATES])
-        self._table = np.einsum("br,wrh->bwh", to_basis, table).reshape(len(_RATES), -1)
+        clocks = classes.clocks + len(branches) * np.where(branches, rate_of, len(_RATES))
+        table = self._gene.by_class(classes._replace(clocks=clocks))
+        to_terms = np.linalg.inv(_rate_basis(_RATES)[:, 0])
+        by_rate = table.reshape(len(_OMEGAS), len(_RATES), -1).transpose(1, 0, 2)
+        return to_terms @ by_rate.reshape(len(_RATES), -1)
 
-    def evaluate(self, model: CodonModel, values: Values, anchor: np.ndarray | None) -> Evaluation:
-        """Only the sum of the branch lengths counts. For the anchor, see Objective."""
-        weights, omegas = model.site_classes(*model.own(values))
-        flux = self._rates.flux(weights @ omegas) if anchor is None else anchor[0]
-        lengths = values[LENGTHS]
-        rate = lengths @ np.full(len(plain(lengths)), 1 / self._total_time) / flux
-        return self._mixture(weights, omegas, rate)
 
-    def _mixture(self, weights: Number, omegas: Number, rate: Number) -> Evaluation:
-        shifted = plain(omegas) + _OFFSET
-        position = np.minimum(np.log(shifted), self._knots[-1])
-        interval = np.searchsorted(self._knots[1:-1], position)
-        x = (position - self._knots[interval])[:, None]
-        c0, c1, c2, c3 = self._pieces[interval].transpose(1, 0, 2)
+class Likeness:
+    """The interpolated likelihood of one model. Only each type's total length counts."""
+
+    def __init__(self, tables: OmegaTables, model: CodonModel, branch_types: np.ndarray) -> None:
+        n_types = model.layout.shape[1]
+        self._tables = tables
+        self._model = model
+        self._by_type = tables.by_type(branch_types, n_types)
+        self.membership = np.equal.outer(branch_types, np.arange(n_types)) * 1.0
+        self._times = tables.times @ self.membership + 1e-300
+
+    def shortest(self, anchor: np.ndarray) -> np.ndarray:
+        """The least length of each type that the tables can be trusted for."""
+        return _SLOWEST * anchor * self._times
+
+    def evaluate(self, values: Values, anchor: np.ndarray | None) -> Evaluation:
+        """`values` has one length per type. For the anchor, see Objective."""
+        weights, omegas = self._model.site_classes(*self._model.own(values))
+        omegas = omegas[self._model.layout]
+        flux = self._tables.rates.flux(weights @ omegas) if anchor is None else anchor
+        return self._mixture(weights, omegas, values[LENGTHS] / (flux * self._times))
+
+    def _mixture(self, weights: Number, omegas: Number, rates: Number) -> Evaluation:
+        """Below, arrays run over (type, class or knot, knot or pattern)."""
+        counts = self._tables.counts
+        shifted = plain(omegas).T + _OFFSET
+        position = np.log(shifted)
+        interval = _KNOTS[1:-1].searchsorted(position)
+        x = (position - _KNOTS[interval])[..., None]
+        c0, c1, c2, c3 = self._tables.pieces[:, interval]
         knot_weights = c0 + x * (c1 + x * (c2 + x * c3))
-        at_rate, rate_slopes = (
-            _rate_basis(min(plain(rate) + 1e-300, _FASTEST)) @ self._table
-        ).reshape(2, len(_OMEGAS), -1)
-        by_pattern, ratios = mix(plain(weights), knot_weights @ at_rate)
-        posterior = ratios * self._counts * plain(weights)[:, None]
+        basis = _rate_basis(np.minimum(plain(rates) + 1e-30, _FASTEST))
+        both = (basis @ self._by_type).reshape(len(basis), 2 * len(_KNOTS), -1)
+        by_class = (knot_weights @ both[:, : len(_KNOTS)]).sum(axis=0)
+        by_pattern, ratios = mix(plain(weights), by_class)
+        sums: list[np.ndarray] = []
+
+        def over_patterns() -> np.ndarray:
+            if not sums:
+                sums.append((ratios * counts * plain(weights)[:, None]) @ both.transpose(0, 2, 1))
+            return sums[0]
 
         def by_omega(adjoint: float) -> np.ndarray:
-            slopes = ((c1 + x * (2 * c2 + 3 * x * c3)) * (posterior @ at_rate.T)).sum(axis=1)
-            return adjoint * slopes / shifted * (position < self._knots[-1])
+            slopes = (c1 + x * (2 * c2 + 3 * x * c3)) * over_patterns()[..., : len(_KNOTS)]
+            return (adjoint * slopes.sum(axis=2) / shifted).T
 
-        def by_rate(adjoint: float) -> float:
-            slope = np.vdot(knot_weights, posterior @ rate_slopes.T)
-            return adjoint * slope * (plain(rate) < _FASTEST)
+        def by_rate(adjoint: float) -> np.ndarray:
+            slopes = (knot_weights * over_patterns()[..., len(_KNOTS) :]).sum(axis=(1, 2))
+            return adjoint * slopes * (plain(rates) < _FASTEST)
 
         total = derive(
-            float(self._counts @ by_pattern),
-            (weights, lambda adjoint: adjoint * (ratios @ self._counts)),
+            float(counts @ by_pattern),
+            (weights, lambda adjoint: adjoint * (ratios @ counts)),
             (omegas, by_omega),
-            (rate, by_rate),
+            (rates, by_rate),
         )
         return Evaluation(total, by_pattern)

@@ -1,24 +1,24 @@
 """The search for a model's best optimum: several starts, then a look around the best of them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from ..engine.curvature import Coupling, Curvature
-from ..engine.likelihood import mix
+from ..engine.likelihood import Evaluation
 from ..engine.optimiser import TOLERANCE, Climber, Point, Summit
-from ..engine.parameters import LENGTHS, Space, Values
-from ..models.base import CodonModel
+from ..engine.parameters import LENGTHS, Parameter, Space, Values
 from ..models.site import OneRatio
-from .gene import MAX_LENGTH, Gene, Objective, true_lengths
-from .omega_table import OmegaTable
+from .gene import MAX_LENGTH, Gene, Objective
+from .omega_table import Likeness, OmegaTables
+from .probes import promising_probes
 
 AGREEMENT = 0.002  # starts that end this close in lnL agree
 _ROUGH = 1e-4  # the tolerance of a fit that only serves as a start
 _SAME_PLACE = 0.004  # the summed squares of the differences between two fits' site lnL
-_WITHIN_REACH = 2.0  # how far below the best a screened start or a probe is still worth climbing
+_WITHIN_REACH = 2.0  # how far below the best a screened start is still worth climbing
 _MAX_PROBE_ROUNDS = 4
 _SHORTEST_START = 0.02  # substitutions in the whole gene; a branch is slow to leave its bound
 
@@ -33,9 +33,8 @@ class Search:
     """Fits models to one gene, each starting from the one-ratio fit."""
 
     def __init__(self, gene: Gene, first_guesses: Sequence[Values], exact_baseline: bool) -> None:
-        self.gene = gene
         self._first_guesses = first_guesses
-        self._baseline_tolerance = TOLERANCE if exact_baseline else 0.01
+        self._baseline_tolerance = TOLERANCE if exact_baseline else _ROUGH
         self._one_ratio = Objective(gene, OneRatio())
 
     @cached_property
@@ -45,13 +44,13 @@ class Search:
         guesses = [objective.space.bounded(guess) for guess in self._first_guesses]
         if len(guesses) > 1:
             guesses.sort(key=lambda guess: -objective.evaluate(guess).log_likelihood)
-        curvature = Curvature(objective.space, self.gene.patterns.counts)
+        curvature = Curvature(objective.space, objective.gene.patterns.counts)
         climber = Climber(objective.evaluate, objective.space, curvature, self._baseline_tolerance)
         return climber.climb(guesses[0])
 
     @cached_property
-    def table(self) -> OmegaTable:
-        return OmegaTable(self._one_ratio, self.baseline.values)
+    def _tables(self) -> OmegaTables:
+        return OmegaTables(self._one_ratio, self.baseline.values)
 
     def fit(self, objective: Objective, more_starts: Sequence[Values] = ()) -> Optimum:
         model = objective.model
@@ -59,11 +58,10 @@ class Search:
             return Optimum(self.baseline, 1, 1)
         base = self.baseline.values
         omega = float(np.clip(base["omega"], 0.005, 5))
-        starts = [
-            objective.space.bounded({**base, **model.named(own)}) for own in model.starts(omega)
-        ]
-        ascents = _Ascents(objective, self.table if _is_site_mixture(model) else None)
-        ascents.climb_all(starts)
+        ascents = Ascents(objective, self.likeness(objective))
+        ascents.climb_all(
+            [objective.space.bounded({**base, **model.named(own)}) for own in model.starts(omega)]
+        )
         for start in more_starts:
             ascents.climb(objective.space.bounded(start))
         return ascents.finish()
@@ -77,17 +75,18 @@ class Search:
         summit = Summit(objective.model.tidy(start), total, by_pattern, optimum.summit.converged)
         if total - optimum.summit.log_likelihood < 100 * TOLERANCE:
             return optimum._replace(summit=summit)
-        ascents = _Ascents(objective, self.table if _is_site_mixture(objective.model) else None)
+        ascents = Ascents(objective, self.likeness(objective))
         ascents.climb(start)
         better = ascents.finish()
-        summit = max(better.summit, summit, key=_height)
+        summit = max(better.summit, summit._replace(converged=better.summit.converged), key=_height)
         gain = summit.log_likelihood - optimum.summit.log_likelihood
         n_agreeing = better.n_agreeing + (optimum.n_agreeing if gain < AGREEMENT else 0)
         return Optimum(summit, optimum.n_starts + better.n_starts, n_agreeing)
 
-
-def _is_site_mixture(model: CodonModel) -> bool:
-    return model.n_classes > 1 and model.layout.shape[1] == 1
+    def likeness(self, objective: Objective) -> Likeness | None:
+        if objective.model.n_classes == 1:
+            return None
+        return Likeness(self._tables, objective.model, objective.branch_types)
 
 
 def _height(summit: Summit) -> float:
@@ -102,6 +101,10 @@ class _Ends:
         self.summits: list[Summit] = []
         self.n_starts: list[int] = []
 
+    @property
+    def best(self) -> Summit:
+        return max(self.summits, key=_height)
+
     def near(self, point: Point | Summit) -> int | None:
         """A known summit, no lower than `point`, that gives every site the same likelihood."""
         for index, summit in enumerate(self.summits):
@@ -112,8 +115,12 @@ class _Ends:
                 return index
         return None
 
-    def has(self, point: Point) -> bool:
-        return self.near(point) is not None
+    def is_decided(self, point: Point, headroom: float) -> bool:
+        """Whether a climb has reached a known summit, or the top of a clearly lower one."""
+        if not self.summits:
+            return False
+        deficit = _height(self.best) - point.log_likelihood
+        return self.near(point) is not None or headroom < min(1e-3, deficit / 200)
 
     def add(self, summit: Summit, n_starts: int = 1) -> None:
         index = self.near(summit)
@@ -124,60 +131,65 @@ class _Ends:
             self.n_starts[index] += n_starts
 
 
-class _Ascents:
-    """All the climbs of one model."""
+class Ascents:
+    """All the climbs of one model. A mixture has a `likeness` to screen its starts on."""
 
-    def __init__(self, objective: Objective, table: OmegaTable | None) -> None:
+    def __init__(self, objective: Objective, likeness: Likeness | None) -> None:
         self._objective = objective
         self._model = objective.model
-        self._table = table
+        self._likeness = likeness
         self._counts = objective.gene.patterns.counts
         self._ends = _Ends(self._counts)
         self._n_dropped = 0
 
-    @property
-    def _best(self) -> Summit:
-        return max(self._ends.summits, key=_height)
-
     def climb_all(self, starts: list[Values]) -> None:
-        if self._table is None:
+        if self._likeness is None or not self._model.can_be_screened:
             for start in starts:
                 self.climb(start)
             return
-        screened = self._screen(self._table, starts)
-        ranked = sorted(
-            zip(screened.summits, screened.n_starts, strict=True), key=lambda x: -_height(x[0])
-        )
-        for summit, n_starts in ranked:
-            if _height(summit) > _height(ranked[0][0]) - _WITHIN_REACH:
+        screened = _Ends(self._counts)
+        for start in starts:
+            summit = self._screen(self._likeness, start, screened)
+            if screened.near(summit) is not None or self._is_borne_out(summit):
+                screened.add(summit)
+            else:
+                self.climb(start)
+        ranked = zip(screened.summits, screened.n_starts, strict=True)
+        for summit, n_starts in sorted(ranked, key=lambda end: -_height(end[0])):
+            if _height(summit) > _height(screened.best) - _WITHIN_REACH:
                 self.climb(summit.values, n_starts)
             else:
                 self._n_dropped += n_starts
 
+    def _is_borne_out(self, screened: Summit) -> bool:
+        """The likeness can promise too much far from where it was tabulated."""
+        real = self._objective.evaluate(screened.values).log_likelihood
+        return bool(real > _height(screened) - _WITHIN_REACH - self._counts.sum() / 200)
+
     def climb(self, start: Values, n_starts: int = 1) -> None:
-        objective = self._objective
+        objective, ends = self._objective, self._ends
         if objective.lengths_are_free:
             shortest = _SHORTEST_START / self._counts.sum()
             start = {**start, LENGTHS: np.maximum(start[LENGTHS], shortest)}
-        anchor = self._anchor(start)
-        summit = self._climber(anchor).climb(start, self._ends.has)
+        anchor = objective.anchor(start)
+        summit = self._climber(anchor).climb(start, ends.is_decided)
         if anchor is not None:
             anchored = summit.values[LENGTHS]
             summit = summit._replace(values=objective.unanchored(summit.values, anchor))
             # The upper bound of a length is a crease in anchored terms, where a climb can stall.
-            longest = max(anchored.max(), summit.values[LENGTHS].max())
-            if longest > 0.9 * MAX_LENGTH or not (summit.converged or self._ends.has(summit)):
-                summit = self._climber(None).climb(summit.values, self._ends.has)
-        self._ends.add(summit, n_starts)
+            if max(anchored.max(), summit.values[LENGTHS].max()) > 0.9 * MAX_LENGTH:
+                summit = self._climber(None).climb(summit.values, ends.is_decided)
+        ends.add(summit, n_starts)
 
     def finish(self) -> Optimum:
+        ends = self._ends
         for _ in range(_MAX_PROBE_ROUNDS):
-            probed = self._best
-            for start in self._promising_probes(probed):
+            probed = ends.best
+            for start in promising_probes(self._objective, probed):
                 self.climb(start)
-            if _height(self._best) < _height(probed) + AGREEMENT:
+            if _height(ends.best) < _height(probed) + AGREEMENT:
                 break
-        best, ends = self._best, self._ends
+        best = ends.best
         n_agreeing = sum(
             n_starts
             for summit, n_starts in zip(ends.summits, ends.n_starts, strict=True)
@@ -186,72 +198,37 @@ class _Ascents:
         best = best._replace(values=self._model.tidy(best.values))
         return Optimum(best, sum(ends.n_starts) + self._n_dropped, n_agreeing)
 
-    def _anchor(self, values: Values) -> np.ndarray | None:
-        if self._model.n_classes == 1 or not self._objective.lengths_are_free:
-            return None
-        return self._objective.mixture(values).flux
-
     def _climber(self, anchor: np.ndarray | None) -> Climber:
-        objective = self._objective
-        function = likeness = partial(objective.evaluate, anchor=anchor)
-        if self._table is not None:
-            likeness = partial(self._table.evaluate, self._model, anchor=anchor)
-        curvature = self._curvature(objective.space, objective.branch_types, likeness)
-        return Climber(function, objective.space, curvature)
+        objective, likeness = self._objective, self._likeness
+        curvature = Curvature(objective.space, self._counts)
+        if likeness is not None:
+            curvature = self._coupled(
+                objective.space,
+                objective.branch_types,
+                lambda v: likeness.evaluate({**v, LENGTHS: v[LENGTHS] @ likeness.membership}, anchor),
+            )
+        return Climber(partial(objective.evaluate, anchor=anchor), objective.space, curvature)
 
-    def _curvature(self, space: Space, branch_types: np.ndarray, likeness: Callable) -> Curvature:
-        if self._model.n_classes == 1:
-            return Curvature(space, self._counts)
+    def _coupled(
+        self, space: Space, branch_types: np.ndarray, function: Callable[[Values], Evaluation]
+    ) -> Curvature:
         names = [parameter.name for parameter in self._model.parameters]
-        coupling = Coupling(names, branch_types, lambda values: likeness(values).by_pattern)
+        coupling = Coupling(names, branch_types, lambda values: function(values).by_pattern)
         return Curvature(space, self._counts, coupling)
 
-    def _screen(self, table: OmegaTable, starts: list[Values]) -> _Ends:
-        """Climb on the table, where all branches stretch together."""
-        objective, ends = self._objective, _Ends(self._counts)
-        for start in starts:
-            anchor, lengths = self._anchor(start), start[LENGTHS]
-            total = lengths.sum(keepdims=True)
-            whole = objective.gene.lengths._replace(size=1, lower=0.0, upper=20 * total)
-            space = Space(
-                [whole.fixed_at(total) if anchor is None else whole, *self._model.parameters]
-            )
-            function = partial(table.evaluate, self._model, anchor=anchor)
-            curvature = self._curvature(space, np.zeros(1, np.intp), function)
-            climber = Climber(function, space, curvature, _ROUGH)
-            summit = climber.climb({**start, LENGTHS: total}, ends.has)
-            values = {**start, **summit.values, LENGTHS: lengths}
-            if anchor is not None:
-                values[LENGTHS] = lengths * summit.values[LENGTHS] / total
-                values = objective.space.bounded(objective.unanchored(values, anchor))
-            ends.add(summit._replace(values=values))
-        return ends
-
-    def _promising_probes(self, summit: Summit) -> Iterator[Values]:
-        """The peaks of lnL along the model's line of probes, apart from the summit's own."""
-        objective, model = self._objective, self._model
-        own_space = Space(model.parameters)
-        steps = [
-            [own_space.bounded(model.named(own)) for own in step]
-            for step in model.probes(*model.own(summit.values))
-        ]
-        if not steps:
-            return
-        # Each distinct class is pruned once, at the summit's synonymous times.
-        rows: dict[tuple[float, ...], int] = {}
-        mixtures = []
-        for probe in (probe for step in steps for probe in step):
-            weights, omegas = model.site_classes(*model.own(probe))
-            keys = map(tuple, omegas[model.layout].tolist())
-            mixtures.append((weights, [rows.setdefault(key, len(rows)) for key in keys]))
-        by_class = objective.at_other_omegas(summit.values, np.array(list(rows)))
-        by_pattern = np.array([mix(weights, by_class[members])[0] for weights, members in mixtures])
-        gains = ((by_pattern - summit.by_pattern) @ self._counts).reshape(len(steps), -1)
-
-        profile = np.pad(gains.max(axis=1), 1, constant_values=-np.inf)
-        is_peak = (profile[1:-1] > profile[:-2]) & (profile[1:-1] >= profile[2:])
-        peaks = np.flatnonzero(is_peak & (profile[1:-1] > 1e-4))
-        anchor = self._anchor(summit.values)
-        for step in sorted(peaks, key=lambda step: -profile[1 + step])[:2]:
-            values = {**summit.values, **steps[step][gains[step].argmax()]}
-            yield {**values, LENGTHS: true_lengths(values, objective.mixture(values).flux, anchor)}
+    def _screen(self, likeness: Likeness, start: Values, ends: _Ends) -> Summit:
+        """Climb on the likeness, where the branches of a type stretch together."""
+        objective = self._objective
+        anchor, totals = objective.anchor(start), start[LENGTHS] @ likeness.membership
+        by_type = Parameter(LENGTHS, totals, totals, len(totals))
+        if anchor is not None:
+            by_type = by_type._replace(lower=likeness.shortest(anchor), upper=50 * totals)
+        space = Space([by_type, *self._model.parameters])
+        function = partial(likeness.evaluate, anchor=anchor)
+        curvature = self._coupled(space, np.arange(len(totals)), function)
+        summit = Climber(function, space, curvature, _ROUGH).climb(
+            {**start, LENGTHS: totals}, lambda point, _: ends.near(point) is not None
+        )
+        stretch = summit.values[LENGTHS] / np.where(totals > 0, totals, 1)
+        values = {**start, **summit.values, LENGTHS: start[LENGTHS] * stretch[objective.branch_types]}
+        return summit._replace(values=objective.space.bounded(objective.unanchored(values, anchor)))

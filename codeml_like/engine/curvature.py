@@ -116,6 +116,6 @@ class Curvature:
         changes = self._n_sites * lengths / (1 + lengths)
         events = np.full(len(flat), changes.sum())
         for p in self._space.parameters:
-            if p.informed_by is not None:
+            if p.informed_by is not None and not self._coupling:
                 events[self._space.places[p.name]] = np.bincount(p.informed_by, changes, p.size)
         return events[self._space.free]

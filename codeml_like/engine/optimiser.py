@@ -48,8 +48,14 @@ class Climber:
         self._curvature = curvature
         self._tolerance = tolerance
 
-    def climb(self, start: Values, arrived: Callable[[Point], bool] | None = None) -> Summit:
-        """The maximum above `start`. Ends unconverged at a point that has `arrived` at a known one."""
+    def climb(
+        self, start: Values, is_decided: Callable[[Point, float], bool] | None = None
+    ) -> Summit:
+        """The maximum above `start`.
+
+        `is_decided` sees each point with an estimate of the lnL still to gain. It may end the
+        climb, unconverged, when the rest of it would tell nothing new.
+        """
         space = self._space
         angles = space.angles(space.flatten(start))
         point = self._evaluate(np.clip(angles, _OFF_BOUND / 10, np.pi / 2 - _OFF_BOUND))
@@ -57,13 +63,13 @@ class Climber:
         changes: list[np.ndarray] = []
         gain, converged = 0.0, False
         for iteration in range(_MAX_ITERATIONS):
-            if arrived and arrived(point):
-                return self._summit(point, converged=False)
             if iteration % _MEASURE_EVERY == 0:
                 self._curvature.measure(point.angles)
             guess = self._curvature.guess(point.angles, point.slopes)
             direction = _quasi_newton(point.gradient, guess.solve, steps, changes)
             promise = float(direction @ point.gradient) / 2
+            if is_decided and is_decided(point, max(promise, gain) if iteration > 2 else np.inf):
+                return self._summit(point, converged=False)
             # Rounding in lnL grows with its size, and hides gains below it.
             tolerance = max(self._tolerance, 1e-13 * abs(point.log_likelihood))
             settled = promise < tolerance and gain < 30 * tolerance

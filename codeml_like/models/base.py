@@ -57,6 +57,8 @@ class CodonModel:
     layout: np.ndarray  # (n_classes, n_branch_types), indices into SiteClasses.omegas
     # The classes whose sites count as selected; None for those with omega above 1.
     selected_classes: tuple[int, ...] | None = None
+    # Whether starts can be ranked with the relative branch lengths held at M0's.
+    can_be_screened = True
 
     def site_classes(self, *values: Number) -> SiteClasses:
         """From the values of `parameters`, in order. They may be traced."""

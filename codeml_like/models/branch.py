@@ -134,6 +134,7 @@ class CladeC(CodonModel):
 
     name = family = "CmC"
     citation = "Bielawski & Yang 2004, J. Mol. Evol. 59:121"
+    can_be_screened = False  # the optima differ in which clade's branches carry the changes
     _shared = (CONSERVED,)
 
     def __init__(self, types: np.ndarray, fixed_omega: float | None = None) -> None:

@@ -120,6 +120,7 @@ class PamlFiles:
                 _, n, s, omega, dn, ds = pair.divergence
                 yield f"{pair.first + 1:3d} {pair.second + 1:3d} {n:8.1f} {s:8.1f}"
                 yield f"{row(' %8.4f', [dn, ds, omega, *pair.vector])} {pair.log_likelihood:9.3f}\n"
+            yield "\n" * self._job.pairwise
 
     def _rst1(self, index: int) -> str:
         dataset = self._datasets[index]

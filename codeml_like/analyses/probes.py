@@ -1,0 +1,48 @@
+"""A look for better optima than the one found, above all for a class that could be revived.
+
+A class of weight 0 has no gradient in its omega, so a climb cannot tell that it would be useful
+at another omega. Trying it along a line of omegas can.
+"""
+
+import numpy as np
+
+from ..engine.likelihood import mix
+from ..engine.optimiser import Summit
+from ..engine.parameters import Space, Values
+from .gene import Objective
+
+_LEAST_GAIN = 1e-4
+_MOST_STARTS = 2
+
+
+def promising_probes(objective: Objective, summit: Summit) -> list[Values]:
+    """The peaks of lnL along the model's line of probes that rise above the summit."""
+    model = objective.model
+    own_space = Space(model.parameters)
+    steps = [
+        [own_space.bounded(model.named(own)) for own in step]
+        for step in model.probes(*model.own(summit.values))
+    ]
+    if not steps:
+        return []
+    # Each distinct class is pruned once, at the summit's synonymous times.
+    rows: dict[tuple[float, ...], int] = {}
+    mixtures = []
+    for probe in (probe for step in steps for probe in step):
+        weights, omegas = model.site_classes(*model.own(probe))
+        keys = map(tuple, omegas[model.layout].tolist())
+        mixtures.append((weights, [rows.setdefault(key, len(rows)) for key in keys]))
+    by_class = objective.at_other_omegas(summit.values, np.array(list(rows)))
+    by_pattern = np.array([mix(weights, by_class[members])[0] for weights, members in mixtures])
+    gains = (by_pattern - summit.by_pattern) @ objective.gene.patterns.counts
+    gains = gains.reshape(len(steps), -1)
+
+    profile = gains.max(axis=1)
+    around = np.concatenate([[-np.inf], profile, [-np.inf]])
+    is_peak = (profile > around[:-2]) & (profile >= around[2:]) & (profile > _LEAST_GAIN)
+    peaks = sorted(np.flatnonzero(is_peak), key=lambda step: -profile[step])[:_MOST_STARTS]
+    anchor = objective.anchor(summit.values)
+    return [
+        objective.unanchored({**summit.values, **steps[step][gains[step].argmax()]}, anchor)
+        for step in peaks
+    ]

@@ -1,0 +1,96 @@
+"""Simulated genes, and the way from a gene to the engine."""
+
+from functools import partial
+
+import numpy as np
+from reference import codon_model
+
+from codeml_like.analyses.first_guess import first_guess
+from codeml_like.analyses.gene import Gene, free_lengths
+from codeml_like.analyses.search import Search
+from codeml_like.data.alignment_reader import read_alignments
+from codeml_like.data.codons import to_codons
+from codeml_like.data.genetic_code import genetic_code
+from codeml_like.data.tree_reader import read_trees
+from codeml_like.engine.patterns import find_patterns
+from codeml_like.engine.workspace import Workspace
+from codeml_like.models.codon_matrix import CodonMatrix, MatrixOptions
+
+MODEL_NAMES = (
+    "M0", "M1a", "M2a", "M2a_rel", "M3(2)", "M3(3)", "M7", "M8", "M8a",
+    "branch", "free-ratio", "A", "A_null", "CmC", "CmD",
+)  # fmt: skip
+
+
+def ignore(_):
+    pass
+
+
+def names_of(n_tips):
+    return [f"s{tip + 1}" for tip in range(n_tips)]
+
+
+def random_newick(random, n_tips, mean_length=0.1, mark="#1"):
+    """An unrooted tree with one branch or clade marked."""
+    nodes, marked = names_of(n_tips), random.integers(2 * n_tips - 3)
+    marks = iter([mark if branch == marked else "" for branch in range(2 * n_tips - 3)])
+
+    def hang(node):
+        return f"{node}{next(marks)}:{random.exponential(mean_length) + 1e-3:.5f}"
+
+    while len(nodes) > 3:
+        pair = [nodes.pop(random.integers(len(nodes))) for _ in range(2)]
+        nodes.append(f"({','.join(map(hang, pair))})")
+    return f"({','.join(map(hang, nodes))});"
+
+
+def read_tree(newick, names):
+    return read_trees(newick, "tree.nwk", names, ignore)[0]
+
+
+def simulate(random, newick, n_sites, weights=(1,), omegas=((0.3,),), kappa=2.5, icode=0):
+    """FASTA text. `omegas[class]` has one ratio, or one for each branch label."""
+    names = names_of(newick.count(",") + 1)
+    tree, code = read_tree(newick, names), codon_model.translation(icode)
+    bases = random.dirichlet([8] * 4, 3)
+    frequencies = np.array([np.prod(bases[range(3), ["TCAG".index(b) for b in c]]) for c in code])
+    frequencies /= frequencies.sum()
+    by_branch = [np.take(own, tree.labels, mode="clip") for own in omegas]
+    matrix_at = partial(codon_model.rate_matrix, code, frequencies, kappa)
+    matrices = codon_model.transitions(matrix_at, frequencies, tree.lengths, weights, by_branch)
+    states = codon_model.evolve(random, tree, frequencies, weights, matrices, n_sites)
+    rows = np.array(list(code))[states]
+    return "".join(f">{name}\n{''.join(row)}\n" for name, row in zip(names, rows, strict=True))
+
+
+def read_alignment(text, icode=0, clean=False):
+    alignment = read_alignments(text, "aln.fasta", ignore)[0]
+    return to_codons(alignment, genetic_code(icode), clean, ignore)
+
+
+def make_gene(alignment, tree, options=None, compression="subtree", workspace=None):
+    return Gene(
+        find_patterns(alignment.codons, alignment.compatible, compression),
+        tree,
+        CodonMatrix(options or MatrixOptions(), alignment, alignment.codons),
+        free_lengths(tree.n_branches),
+        workspace or Workspace(),
+    )
+
+
+def make_search(alignment, gene):
+    return Search(gene, [first_guess(gene, alignment)], exact_baseline=True)
+
+
+def random_values(random, space, base):
+    """Values of a model all over its range, with the rest near those of `base`."""
+    values = {}
+    for p in space.parameters:
+        if p.name in base:
+            values[p.name] = base[p.name] * random.uniform(0.7, 1.4, np.shape(base[p.name]))
+        elif p.is_simplex:
+            values[p.name] = random.dirichlet([0.8] * p.size)
+        else:
+            low, high = np.maximum(p.lower, 0.01), np.minimum(p.upper, 30)
+            values[p.name] = low * (np.maximum(high, low) / low) ** random.random(p.size)
+    return space.bounded(values)
