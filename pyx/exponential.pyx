@@ -13,22 +13,25 @@ from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
 from vector cimport (
-    MAX_LANES, Kernels, fill_offsets, flush_denormals, idx, restore_denormals, transpose,
+    MAX_LANES, Kernels, fill_offsets, flush_denormals, idx, real, restore_denormals, transpose,
     widest_kernels,
 )
 
 import numpy as np
 
 cdef enum:
-    MIN_TERMS = 8  # reaches every state, also by detours around stops and absent codons
     MAX_TERMS = 56  # enough for LONGEST_SERIES
     MAX_SQUARINGS = 48
     GROUP = 6  # matrices summed together: the height of a kernel tile
     BATCH = 48  # matrices that share one pass over the powers
     SLAB = 256  # columns of that pass, few enough to stay in the first-level cache
 
+cdef bint SINGLE = sizeof(real) == 4
 cdef double LONGEST_SERIES = 12.0  # beyond this mu t, halving and squaring is cheaper
-cdef double TOLERANCE = 1e-12  # the first term dropped, against those that make triple changes
+# The first term dropped, against those that make triple changes.
+cdef double TOLERANCE = 1e-5 if SINGLE else 1e-12
+# Enough to reach every state, also by detours around stops and absent codons.
+cdef idx MIN_TERMS = 6 if SINGLE else 8
 
 
 cdef struct Request:
@@ -46,11 +49,11 @@ cdef int longest_first(const void *a, const void *b) noexcept nogil:
     return 1 if x.offset > y.offset else -1
 
 
-cdef idx poisson_weights(double jumps, double *weights) noexcept nogil:
+cdef idx poisson_weights(double jumps, real *weights) noexcept nogil:
     """Fill MAX_TERMS weights of the series, and return how many are needed."""
     cdef double term = exp(-jumps), largest = 0
     cdef idx k = 0
-    memset(weights, 0, MAX_TERMS * sizeof(double))
+    memset(weights, 0, MAX_TERMS * sizeof(real))
     while k < MAX_TERMS and (k < MIN_TERMS or term > TOLERANCE * largest):
         weights[k] = term
         if k >= 3 and term > largest:
@@ -78,21 +81,22 @@ cdef class Exponentiator:
     # The entries of M, off-diagonal ones first, indexed by source state and by target state.
     cdef int[::1] sources
     cdef int[::1] out_starts, out_targets, out_order, in_starts, in_sources, in_order
-    cdef double[::1] entries, sorted_entries, entry_sums
-    cdef double *powers
-    cdef double *power_adjoints
-    cdef double *squares
-    cdef double *spare
+    cdef double[::1] entries
+    cdef real[::1] sorted_entries, entry_sums
+    cdef real *powers
+    cdef real *power_adjoints
+    cdef real *squares
+    cdef real *spare
     cdef object memory
     cdef idx[::1] row_at
     cdef idx power_at[MAX_TERMS]
     cdef idx slab_at[GROUP]
     cdef idx batch_at[BATCH]
     cdef idx batch_terms[BATCH]
-    cdef double weights[BATCH * MAX_TERMS]
+    cdef real weights[BATCH * MAX_TERMS]
 
-    def __init__(self, sources, targets, idx n_states, idx width, idx lanes, allocate):
-        self.kernels = widest_kernels(lanes)
+    def __init__(self, sources, targets, idx n_states, idx width, idx vector_bytes, allocate):
+        self.kernels = widest_kernels(vector_bytes)
         self.n, self.width, self.size = n_states, width, n_states * width
         self.n_rates, self.n_entries = len(sources), len(sources) + n_states
         rows = np.concatenate([sources, np.arange(n_states)])
@@ -101,14 +105,14 @@ cdef class Exponentiator:
         self.out_starts, self.out_targets, self.out_order = compressed_rows(rows, columns, n_states)
         self.in_starts, self.in_sources, self.in_order = compressed_rows(columns, rows, n_states)
         self.entries = np.empty(self.n_entries)
-        self.sorted_entries = np.empty(self.n_entries)
+        self.sorted_entries = allocate(self.n_entries)
         self.entry_sums = allocate(self.n_entries * MAX_LANES)
         self.row_at = np.arange(n_states, dtype=np.intp) * width
         fill_offsets(self.power_at, MAX_TERMS, self.size)
         fill_offsets(self.slab_at, GROUP, SLAB)
 
         self.memory = allocate((2 * MAX_TERMS + MAX_SQUARINGS + 2) * self.size + GROUP * SLAB)
-        cdef double[::1] memory = self.memory
+        cdef real[::1] memory = self.memory
         self.powers = &memory[0]
         self.power_adjoints = self.powers + MAX_TERMS * self.size
         self.squares = self.power_adjoints + MAX_TERMS * self.size
@@ -126,7 +130,7 @@ cdef class Exponentiator:
         const double[:, ::1] rates,  # (n_matrices, n_rates)
         const double[::1] times,
         const idx[:, ::1] wanted,  # rows of (matrix, clock, first row in `store`), by matrix
-        double[::1] store,  # out
+        real[::1] store,  # out
     ):
         self.run(rates, times, wanted, &store[0], NULL, NULL)
 
@@ -135,7 +139,7 @@ cdef class Exponentiator:
         const double[:, ::1] rates,
         const double[::1] times,
         const idx[:, ::1] wanted,
-        double[::1] adjoints,  # of what `forward` stored; overwritten
+        real[::1] adjoints,  # of what `forward` stored; overwritten
         double[:, ::1] rate_adjoints,  # updated
         double[::1] time_adjoints,  # updated
     ):
@@ -143,7 +147,7 @@ cdef class Exponentiator:
 
     cdef run(
         self, const double[:, ::1] rates, const double[::1] times, const idx[:, ::1] wanted,
-        double *store, double *rate_adjoints, double *time_adjoints,
+        real *store, double *rate_adjoints, double *time_adjoints,
     ):
         cdef idx total = wanted.shape[0], first = 0, count, matrix, n_terms
         cdef double[::1] room = np.empty(total * sizeof(Request) // sizeof(double) + 1)
@@ -211,16 +215,16 @@ cdef class Exponentiator:
         return count
 
     cdef void product(
-        self, const double *a, bint transposed, const double *b, double *out, bint add
+        self, const real *a, bint transposed, const real *b, real *out, bint add
     ) noexcept nogil:
         self.kernels.multiply(
             self.n, self.n, self.width, a, 1 if transposed else self.width,
             self.width if transposed else 1, b, &self.row_at[0], out, &self.row_at[0], add,
         )
 
-    cdef void sum_series(self, const Request *requests, idx total, double *store) noexcept nogil:
+    cdef void sum_series(self, const Request *requests, idx total, real *store) noexcept nogil:
         cdef idx first = 0, count, column, i, _
-        cdef double *matrix
+        cdef real *matrix
         while first < total:
             count = self.load_batch(requests + first, total - first)
             for column from 0 <= column < self.size by SLAB:
@@ -236,14 +240,14 @@ cdef class Exponentiator:
             matrix = store + requests[i].offset
             for _ in range(requests[i].squarings):
                 self.product(matrix, False, matrix, self.spare, False)
-                memcpy(matrix, self.spare, self.size * sizeof(double))
+                memcpy(matrix, self.spare, self.size * sizeof(real))
 
-    cdef void reverse_squarings(self, const Request *request, double *adjoint) noexcept nogil:
+    cdef void reverse_squarings(self, const Request *request, real *adjoint) noexcept nogil:
         """Turn the adjoint of a squared matrix into that of the series it was squared from."""
         cdef idx s, n_terms = poisson_weights(request.jumps, self.weights)
-        cdef double *square
-        cdef double *flipped = self.spare
-        cdef double *earlier = self.spare + self.size
+        cdef real *square
+        cdef real *flipped = self.spare
+        cdef real *earlier = self.spare + self.size
         self.kernels.multiply(
             1, n_terms, self.size, self.weights, 0, 1, self.powers, self.power_at,
             self.squares, self.power_at, False,
@@ -251,18 +255,18 @@ cdef class Exponentiator:
         for s in range(request.squarings - 1):
             square = self.squares + s * self.size
             self.product(square, False, square, square + self.size, False)
-        memset(flipped, 0, self.size * sizeof(double))
+        memset(flipped, 0, self.size * sizeof(real))
         for s in reversed(range(request.squarings)):
             square = self.squares + s * self.size
             transpose(self.n, self.width, square, flipped)
             self.product(adjoint, False, flipped, earlier, False)
             self.product(square, True, adjoint, earlier, True)
-            memcpy(adjoint, earlier, self.size * sizeof(double))
+            memcpy(adjoint, earlier, self.size * sizeof(real))
 
     cdef void reverse_series(
-        self, const Request *requests, idx total, double *adjoints, double *time_adjoints
+        self, const Request *requests, idx total, real *adjoints, double *time_adjoints
     ) noexcept nogil:
-        cdef double slopes[BATCH * MAX_TERMS]
+        cdef real slopes[BATCH * MAX_TERMS]
         cdef double sums[BATCH]
         cdef idx first = 0, count, column, width, height, i, j, k
         for i in range(total):
@@ -312,7 +316,7 @@ cdef class Exponentiator:
     cdef void reverse_powers(self, idx n_terms, double *rate_adjoints) noexcept nogil:
         cdef idx e, k, lanes = self.kernels.lanes
         cdef double total
-        memset(&self.entry_sums[0], 0, self.n_entries * lanes * sizeof(double))
+        memset(&self.entry_sums[0], 0, self.n_entries * lanes * sizeof(real))
         for e in range(self.n_entries):
             self.sorted_entries[e] = self.entries[self.out_order[e]]
         for k in reversed(range(1, n_terms)):

@@ -23,7 +23,7 @@ def log_likelihoods(
     const double[::1] counts,  # (n_patterns,), whole numbers
 ):
     """lnL at every point, (n_choices, n_weightings)."""
-    cdef const Kernels *kernels = widest_kernels(8)
+    cdef const Kernels *kernels = widest_kernels(64)
     cdef idx n_classes = weights.shape[0], width = weights.shape[1], n_patterns = table.shape[1]
     cdef idx choice, start, count, factors, i, j, k, _
     result = np.zeros((members.shape[0], width))

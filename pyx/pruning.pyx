@@ -9,7 +9,8 @@ from libc.math cimport frexp, ldexp
 from libc.string cimport memset
 
 from vector cimport (
-    Kernels, fill_offsets, flush_denormals, idx, restore_denormals, transpose, widest_kernels,
+    Kernels, fill_offsets, flush_denormals, idx, real, restore_denormals, transpose,
+    widest_kernels,
 )
 
 import numpy as np
@@ -17,7 +18,8 @@ import numpy as np
 cdef enum:
     CHUNK = 96  # rows worked on at a time
 
-cdef double RESCALE_BELOW = 1e-40
+cdef bint SINGLE = sizeof(real) == 4
+cdef real RESCALE_BELOW = 1e-7 if SINGLE else 1e-40
 
 
 cdef struct Step:
@@ -41,34 +43,34 @@ cdef class Pruner:
     cdef const idx[:, ::1] steps
     cdef const int[:, ::1] below
     cdef const int[::1] sum_starts, sum_states
-    cdef const double[::1] ones
+    cdef const real[::1] ones
     cdef idx[::1] row_at
 
     def __init__(
         self, steps, below, sum_starts, sum_states, idx n_classes, idx n_states, idx width,
-        idx lanes,
+        idx vector_bytes,
     ):
-        self.kernels = widest_kernels(lanes)
+        self.kernels = widest_kernels(vector_bytes)
         self.steps, self.below = steps, below
         self.sum_starts, self.sum_states = sum_starts, sum_states
-        self.ones = np.ones(len(sum_states) + 1)
+        self.ones = np.ones(len(sum_states) + 1, dtype=np.single if SINGLE else np.double)
         self.n, self.width, self.n_classes = n_states, width, n_classes
         self.row_at = np.empty(max(n_states, <idx>CHUNK), dtype=np.intp)
         fill_offsets(&self.row_at[0], self.row_at.shape[0], width)
 
     def forward(
         self,
-        double[::1] store,  # holds the transition matrices; updated
+        real[::1] store,  # holds the transition matrices; updated
         int[::1] exponents,  # out: the power of two that each row of `store` is to be taken times
-        double[::1] scratch,  # from scratch_size
-        const double[:, ::1] roots,  # (n_classes, width)
-        double[:, ::1] likelihoods,  # out: (n_classes, n_patterns)
+        real[::1] scratch,  # from scratch_size
+        const real[:, ::1] roots,  # (n_classes, width)
+        real[:, ::1] likelihoods,  # out: (n_classes, n_patterns)
         int[:, ::1] likelihood_exponents,  # out: like `likelihoods`
     ):
         cdef idx s, i, start, count, width = self.width
         cdef idx first_root = self.steps.shape[0] - self.n_classes
         cdef const Step *step
-        cdef double *product
+        cdef real *product
         cdef int *powers
         cdef const int *left_rows
         cdef const int *right_rows
@@ -112,25 +114,25 @@ cdef class Pruner:
 
     def backward(
         self,
-        const double[::1] store,  # as `forward` left it
-        double[::1] adjoints,  # out: like `store`; the transition matrices' rows are the result
-        double[::1] scratch,
-        const double[:, ::1] roots,
-        const double[:, ::1] seeds,  # the adjoint of `likelihoods`
-        double[:, ::1] root_adjoints,  # updated: like `roots`
+        const real[::1] store,  # as `forward` left it
+        real[::1] adjoints,  # out: like `store`; the transition matrices' rows are the result
+        real[::1] scratch,
+        const real[:, ::1] roots,
+        const real[:, ::1] seeds,  # the adjoint of `likelihoods`
+        real[:, ::1] root_adjoints,  # updated: like `roots`
     ):
         cdef idx s, i, start, count, width = self.width
         cdef idx first_root = self.steps.shape[0] - self.n_classes
         cdef const Step *step
-        cdef double *product = &scratch[0]
-        cdef double *share
-        cdef double *flipped = product + 2 * CHUNK * width
+        cdef real *product = &scratch[0]
+        cdef real *share
+        cdef real *flipped = product + 2 * CHUNK * width
         cdef int powers[CHUNK]
         cdef unsigned char[::1] in_use = np.zeros(store.shape[0] // width, dtype=np.uint8)
         cdef unsigned mode
         with nogil:
             mode = flush_denormals()
-            memset(flipped, 0, self.n * width * sizeof(double))
+            memset(flipped, 0, self.n * width * sizeof(real))
             for s in reversed(range(self.steps.shape[0])):
                 step = <const Step *>&self.steps[s, 0]
                 if step.transition >= 0:
@@ -176,10 +178,10 @@ cdef class Pruner:
             restore_denormals(mode)
 
     cdef void join(
-        self, const Step *step, idx start, idx count, const double *store, double *product,
+        self, const Step *step, idx start, idx count, const real *store, real *product,
         int *powers,
     ) noexcept nogil:
-        cdef double sums[CHUNK]
+        cdef real sums[CHUNK]
         cdef idx i
         self.kernels.join(
             count, self.width, store + step.left * self.width, &self.below[0, step.first + start],
@@ -191,14 +193,14 @@ cdef class Pruner:
                 frexp(sums[i], powers + i)
                 self.scale(product + i * self.width, powers[i])
 
-    cdef void scale(self, double *row, int power) noexcept nogil:
-        cdef double factor = ldexp(1.0, -power)
+    cdef void scale(self, real *row, int power) noexcept nogil:
+        cdef real factor = <real>ldexp(1.0, -power)
         cdef idx j
         for j in range(self.width):
             row[j] *= factor
 
     cdef void carry(
-        self, idx count, const double *rows, const double *matrix, double *out
+        self, idx count, const real *rows, const real *matrix, real *out
     ) noexcept nogil:
         self.kernels.multiply(
             count, self.n, self.width, rows, self.width, 1, matrix, &self.row_at[0], out,
@@ -206,8 +208,8 @@ cdef class Pruner:
         )
 
     cdef void gather_adjoint(
-        self, idx height, idx count, const double *weights, idx row_step, idx step,
-        const double *rows, double *out,
+        self, idx height, idx count, const real *weights, idx row_step, idx step,
+        const real *rows, real *out,
     ) noexcept nogil:
         self.kernels.multiply(
             height, count, self.width, weights, row_step, step, rows, &self.row_at[0], out,
@@ -215,14 +217,14 @@ cdef class Pruner:
         )
 
     cdef void clear_once(
-        self, double *adjoints, unsigned char *in_use, idx first, idx n_rows
+        self, real *adjoints, unsigned char *in_use, idx first, idx n_rows
     ) noexcept nogil:
         # Clearing just before the first use finds the rows in cache when they are needed.
         if not in_use[first]:
             in_use[first] = True
-            memset(adjoints + first * self.width, 0, n_rows * self.width * sizeof(double))
+            memset(adjoints + first * self.width, 0, n_rows * self.width * sizeof(real))
 
-    cdef void show_tip(self, const Step *step, double *store) noexcept nogil:
+    cdef void show_tip(self, const Step *step, real *store) noexcept nogil:
         """A plain state's message is a row of the transition matrix; the others are sums."""
         if step.n_sums:
             self.kernels.combine(
@@ -231,11 +233,11 @@ cdef class Pruner:
                 store + (step.transition + self.n) * self.width, False,
             )
 
-    cdef void reverse_tip(self, const Step *step, double *adjoints) noexcept nogil:
+    cdef void reverse_tip(self, const Step *step, real *adjoints) noexcept nogil:
         cdef idx i, e, j
-        cdef double *matrix = adjoints + step.transition * self.width
-        cdef double *row
-        cdef const double *source
+        cdef real *matrix = adjoints + step.transition * self.width
+        cdef real *row
+        cdef const real *source
         for i in range(step.n_sums):
             source = matrix + (self.n + i) * self.width
             for e in range(self.sum_starts[step.first + i], self.sum_starts[step.first + i + 1]):

@@ -8,33 +8,40 @@
 
 typedef ptrdiff_t idx;
 
+#ifdef SINGLE_PRECISION
+typedef float real;
+#else
+typedef double real;
+#endif
+
 typedef struct {
     const char *name;
     int lanes;
-    void (*multiply)(idx, idx, idx, const double *, idx, idx, const double *, const idx *,
-                     double *, const idx *, int);
-    void (*combine)(idx, idx, const int *, const int *, const double *, const double *, double *,
+    void (*multiply)(idx, idx, idx, const real *, idx, idx, const real *, const idx *,
+                     real *, const idx *, int);
+    void (*combine)(idx, idx, const int *, const int *, const real *, const real *, real *,
                     int);
-    void (*sample)(idx, idx, const int *, const int *, const double *, const double *, double *);
-    void (*join)(idx, idx, const double *, const int *, const double *, const int *, double *,
-                 double *);
-    void (*split)(idx, idx, const double *, const double *, const int *, const double *,
-                  const int *, double *, double *);
-    double (*dot)(idx, const double *, const double *);
+    void (*sample)(idx, idx, const int *, const int *, const real *, const real *, real *);
+    void (*join)(idx, idx, const real *, const int *, const real *, const int *, real *,
+                 real *);
+    void (*split)(idx, idx, const real *, const real *, const int *, const real *,
+                  const int *, real *, real *);
+    real (*dot)(idx, const real *, const real *);
 } Kernels;
 
-#define MAX_LANES 8
+#define MAX_LANES 16
+#define LANES ((int)(BYTES / sizeof(real)))
 
 #if defined(__GNUC__)
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLL _Pragma("GCC unroll 8")
-#define VECTOR __attribute__((vector_size(8 * LANES), aligned(8), may_alias))
-#define LANES 2
+#define VECTOR __attribute__((vector_size(BYTES), aligned(sizeof(real)), may_alias))
+#define BYTES 16
 #else
 #define INLINE static __forceinline
 #define UNROLL
 #define VECTOR
-#define LANES 1
+#define BYTES sizeof(real)
 #endif
 
 #define NAMED(name) name##_portable
@@ -45,22 +52,22 @@ typedef struct {
 #if defined(__GNUC__) && defined(__x86_64__)
 #include <xmmintrin.h>
 
-#define LANES 4
+#define BYTES 32
 #define NAMED(name) name##_avx2
 #define LABEL "avx2"
 #define TARGET __attribute__((target("avx2,fma")))
 #include "vector_body.h"
 
-#define LANES 8
+#define BYTES 64
 #define NAMED(name) name##_avx512
 #define LABEL "avx512"
 #define TARGET __attribute__((target("avx512f")))
 #include "vector_body.h"
 
-/* The widest set that this processor has, with at most `lanes` lanes. */
-static inline const Kernels *widest_kernels(idx lanes) {
-    if (lanes >= 8 && __builtin_cpu_supports("avx512f")) return &kernels_avx512;
-    if (lanes >= 4 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+/* The widest set that this processor has, with vectors of at most `bytes`. */
+static inline const Kernels *widest_kernels(idx bytes) {
+    if (bytes >= 64 && __builtin_cpu_supports("avx512f")) return &kernels_avx512;
+    if (bytes >= 32 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
         return &kernels_avx2;
     return &kernels_portable;
 }
@@ -73,7 +80,7 @@ static inline unsigned flush_denormals(void) {
 }
 static inline void restore_denormals(unsigned mode) { _mm_setcsr(mode); }
 #else
-static inline const Kernels *widest_kernels(idx lanes) { return &kernels_portable; }
+static inline const Kernels *widest_kernels(idx bytes) { return &kernels_portable; }
 static inline unsigned flush_denormals(void) { return 0; }
 static inline void restore_denormals(unsigned mode) {}
 #endif

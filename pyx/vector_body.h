@@ -1,31 +1,31 @@
 /* Included by vector.h once per instruction set. vector.pxd says what each kernel computes. */
 
-typedef double NAMED(vec) VECTOR;
+typedef real NAMED(vec) VECTOR;
 #define vec NAMED(vec)
 #define AT(pointer, v) ((vec *)(pointer))[v]
 #define EACH(i, n) UNROLL for (int i = 0; i < (n); i++)
 
-INLINE TARGET double NAMED(total)(vec v) {
-    double sum = 0;
-    EACH(lane, LANES) sum += ((double *)&v)[lane];
+INLINE TARGET real NAMED(total)(vec v) {
+    real sum = 0;
+    EACH(lane, LANES) sum += ((real *)&v)[lane];
     return sum;
 }
 
 /* `m` rows by `n` vectors of the product, both constants, so that the sums stay in registers. */
-INLINE TARGET void NAMED(tile)(int m, int n, idx depth, const double *a, idx a_row, idx a_depth,
-                               const double *b, const idx *b_at, double *c, const idx *c_at,
+INLINE TARGET void NAMED(tile)(int m, int n, idx depth, const real *a, idx a_row, idx a_depth,
+                               const real *b, const idx *b_at, real *c, const idx *c_at,
                                int add) {
     vec sum[6][2], zero = {0};
     EACH(i, m) EACH(v, n) sum[i][v] = add ? AT(c + c_at[i], v) : zero;
     for (idx k = 0; k < depth; k++, a += a_depth) {
-        const double *row = b + b_at[k];
+        const real *row = b + b_at[k];
         EACH(i, m) EACH(v, n) sum[i][v] += a[i * a_row] * AT(row, v);
     }
     EACH(i, m) EACH(v, n) AT(c + c_at[i], v) = sum[i][v];
 }
 
-static TARGET void NAMED(multiply)(idx rows, idx depth, idx width, const double *a, idx a_row,
-                                   idx a_depth, const double *b, const idx *b_at, double *c,
+static TARGET void NAMED(multiply)(idx rows, idx depth, idx width, const real *a, idx a_row,
+                                   idx a_depth, const real *b, const idx *b_at, real *c,
                                    const idx *c_at, int add) {
 #define TILE(m, n) NAMED(tile)(m, n, depth, a, a_row, a_depth, b + j, b_at, c + j, c_at, add)
 #define STRIPE(m)                                                  \
@@ -55,13 +55,13 @@ static TARGET void NAMED(multiply)(idx rows, idx depth, idx width, const double 
     }
 
 static TARGET void NAMED(combine)(idx rows, idx width, const int *starts, const int *picks,
-                                  const double *weights, const double *x, double *out, int add) {
+                                  const real *weights, const real *x, real *out, int add) {
 #define BODY(n)                                                                        \
     for (idx i = 0; i < rows; i++) {                                                   \
         vec sum[n], zero = {0};                                                        \
         EACH(v, n) sum[v] = add ? AT(out + i * width + j, v) : zero;                   \
         for (int e = starts[i]; e < starts[i + 1]; e++) {                              \
-            const double *row = x + picks[e] * width + j;                              \
+            const real *row = x + picks[e] * width + j;                              \
             EACH(v, n) sum[v] += weights[e] * AT(row, v);                              \
         }                                                                              \
         EACH(v, n) AT(out + i * width + j, v) = sum[v];                                \
@@ -71,13 +71,13 @@ static TARGET void NAMED(combine)(idx rows, idx width, const int *starts, const 
 }
 
 static TARGET void NAMED(sample)(idx rows, idx width, const int *starts, const int *picks,
-                                 const double *x, const double *y, double *sums) {
+                                 const real *x, const real *y, real *sums) {
 #define BODY(n)                                                                        \
     for (idx i = 0; i < rows; i++) {                                                   \
         vec own[n];                                                                    \
         EACH(v, n) own[v] = AT(x + i * width + j, v);                                  \
         for (int e = starts[i], end = starts[i + 1]; e < end; e++) {                   \
-            const double *row = y + picks[e] * width + j;                              \
+            const real *row = y + picks[e] * width + j;                              \
             vec halves[2] = {AT(sums, e)};                                             \
             EACH(v, n) halves[v % 2] += own[v] * AT(row, v);                           \
             AT(sums, e) = halves[0] + halves[1];                                       \
@@ -87,20 +87,20 @@ static TARGET void NAMED(sample)(idx rows, idx width, const int *starts, const i
 #undef BODY
 }
 
-static TARGET void NAMED(join)(idx rows, idx width, const double *left, const int *left_rows,
-                               const double *right, const int *right_rows, double *out,
-                               double *sums) {
+static TARGET void NAMED(join)(idx rows, idx width, const real *left, const int *left_rows,
+                               const real *right, const int *right_rows, real *out,
+                               real *sums) {
     for (idx i = 0; i < rows; i++, out += width) {
-        const double *l = left + left_rows[i] * width, *r = right + right_rows[i] * width;
+        const real *l = left + left_rows[i] * width, *r = right + right_rows[i] * width;
         vec sum = {0};
         UNROLL for (idx v = 0; v < width / LANES; v++) sum += AT(out, v) = AT(l, v) * AT(r, v);
         sums[i] = NAMED(total)(sum);
     }
 }
 
-static TARGET void NAMED(split)(idx rows, idx width, const double *adjoint, const double *left,
-                                const int *left_rows, const double *right, const int *right_rows,
-                                double *left_adjoint, double *right_adjoint) {
+static TARGET void NAMED(split)(idx rows, idx width, const real *adjoint, const real *left,
+                                const int *left_rows, const real *right, const int *right_rows,
+                                real *left_adjoint, real *right_adjoint) {
     for (idx i = 0; i < rows; i++, adjoint += width) {
         idx l = left_rows[i] * width, r = right_rows[i] * width;
         UNROLL for (idx v = 0; v < width / LANES; v++) {
@@ -111,7 +111,7 @@ static TARGET void NAMED(split)(idx rows, idx width, const double *adjoint, cons
     }
 }
 
-static TARGET double NAMED(dot)(idx length, const double *x, const double *y) {
+static TARGET real NAMED(dot)(idx length, const real *x, const real *y) {
     vec sum[4] = {0};
     idx j = 0;
     for (; j + 4 * LANES <= length; j += 4 * LANES) EACH(v, 4) sum[v] += AT(x + j, v) * AT(y + j, v);
@@ -131,4 +131,4 @@ static const Kernels NAMED(kernels) = {
 #undef TARGET
 #undef LABEL
 #undef NAMED
-#undef LANES
+#undef BYTES

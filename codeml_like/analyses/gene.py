@@ -10,7 +10,7 @@ from ..engine.likelihood import Evaluation, Likelihood
 from ..engine.parameters import LENGTHS, Parameter, Space, Values
 from ..engine.patterns import Patterns
 from ..engine.process import Classes, Process
-from ..engine.workspace import Workspace
+from ..engine.workspace import DOUBLE, Precision, Workspace
 from ..models.base import CodonModel
 from ..models.codon_matrix import CodonMatrix, Rates
 
@@ -93,10 +93,12 @@ class Objective:
     def unanchored(self, values: Values, anchor: np.ndarray | None) -> Values:
         return {**values, LENGTHS: self._lengths(values, self.mixture(values).flux, anchor)}
 
-    def evaluate(self, values: Values, anchor: np.ndarray | None = None) -> Evaluation:
+    def evaluate(
+        self, values: Values, precision: Precision = DOUBLE, anchor: np.ndarray | None = None
+    ) -> Evaluation:
         self.evaluations += 1
         process = self._process(values, anchor)
-        return self._planned(process).evaluate(process)
+        return self._planned(process).evaluate(process, precision)
 
     def by_class(self, values: Values) -> np.ndarray:
         process = self._process(values, None)

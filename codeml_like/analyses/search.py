@@ -205,7 +205,9 @@ class Ascents:
             curvature = self._coupled(
                 objective.space,
                 objective.branch_types,
-                lambda v: likeness.evaluate({**v, LENGTHS: v[LENGTHS] @ likeness.membership}, anchor),
+                lambda v: likeness.evaluate(
+                    {**v, LENGTHS: v[LENGTHS] @ likeness.membership}, anchor
+                ),
             )
         return Climber(partial(objective.evaluate, anchor=anchor), objective.space, curvature)
 
@@ -224,11 +226,18 @@ class Ascents:
         if anchor is not None:
             by_type = by_type._replace(lower=likeness.shortest(anchor), upper=50 * totals)
         space = Space([by_type, *self._model.parameters])
-        function = partial(likeness.evaluate, anchor=anchor)
+
+        def function(values: Values, _: object = None) -> Evaluation:
+            return likeness.evaluate(values, anchor)
+
         curvature = self._coupled(space, np.arange(len(totals)), function)
-        summit = Climber(function, space, curvature, _ROUGH).climb(
+        summit = Climber(function, space, curvature, _ROUGH, warm_up=False).climb(
             {**start, LENGTHS: totals}, lambda point, _: ends.near(point) is not None
         )
         stretch = summit.values[LENGTHS] / np.where(totals > 0, totals, 1)
-        values = {**start, **summit.values, LENGTHS: start[LENGTHS] * stretch[objective.branch_types]}
+        values = {
+            **start,
+            **summit.values,
+            LENGTHS: start[LENGTHS] * stretch[objective.branch_types],
+        }
         return summit._replace(values=objective.space.bounded(objective.unanchored(values, anchor)))

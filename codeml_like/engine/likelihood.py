@@ -1,6 +1,7 @@
 """The log-likelihood of a process on a tree, and its gradient."""
 
 from collections.abc import Iterator
+from math import gcd
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,8 @@ from . import plan
 from .autodiff import Number, Traced, derive, plain
 from .patterns import Patterns
 from .process import Classes, Process
-from .strand import Schedule, Slopes, Strand, schedule
-from .workspace import Workspace, padded
+from .strand import Schedule, Slopes, Strand, schedule, zero_slopes
+from .workspace import DOUBLE, Precision, Workspace, padded
 
 # Blocks depend on the data alone, and are summed in order, so the thread count changes no digit.
 BLOCK_PATTERNS = 1024
@@ -66,100 +67,109 @@ class Likelihood:
         edges = [patterns.n_patterns * block // n_blocks for block in range(n_blocks + 1)]
         blocks = [plan.block_rows(traversal, patterns, b) for b in map(slice, edges, edges[1:])]
         self._blocks: list[list[_Task]] = [[] for _ in blocks]
-        self._n_classes = 0
+        n_classes = 0
         for g, group in enumerate(like.groups):
             schedules = list(_schedules(traversal, group, variety[g], blocks[0]))
             for rows, tasks in zip(blocks, self._blocks, strict=True):
                 sums = plan.tip_sums(rows, patterns.compatible, group.space)
                 for work in schedules:
                     strand = Strand(work, rows, sums, group, workspace)
-                    tasks.append(_Task(strand, g, self._n_classes + work.members, rows.patterns))
-            self._n_classes += len(group.matrices)
+                    tasks.append(_Task(strand, g, n_classes + work.members, rows.patterns))
+            n_classes += len(group.matrices)
+        self._class_rows = np.argsort(np.concatenate([task.classes for task in self._blocks[0]]))
 
-    def by_class(self, process: Process) -> np.ndarray:
+    def by_class(self, process: Process, precision: Precision = DOUBLE) -> np.ndarray:
         """The log-likelihood of each pattern in each class, (n_classes, n_patterns)."""
-        groups = [_plain_arrays(group) for group in process.groups]
-        logs = np.empty((self._n_classes, len(self._counts)))
+        groups = [_plain_arrays(group, precision) for group in process.groups]
 
-        def forward(task: _Task) -> None:
-            store = self._workspace.private("store", task.strand.size)
-            likelihoods, powers = task.strand.forward(groups[task.group], store)
-            logs[task.classes, task.patterns] = _logs(likelihoods, powers)
+        def forward(task: _Task) -> tuple[np.ndarray, np.ndarray]:
+            return task.strand.forward(groups[task.group], None, precision)
 
-        self._workspace.map(forward, [task for tasks in self._blocks for task in tasks])
-        return logs
+        results = iter(self._workspace.map(forward, [t for tasks in self._blocks for t in tasks]))
+        blocks = [self._gather([next(results) for _ in tasks])[1] for tasks in self._blocks]
+        return np.concatenate(blocks, axis=1)
 
-    def evaluate(self, process: Process) -> Evaluation:
+    def evaluate(self, process: Process, precision: Precision = DOUBLE) -> Evaluation:
         """lnL, which is traced if any number of the process is."""
         weights = plain(process.weights)
         numbers = [x for group in process.groups for x in (group.rates, group.times, group.roots)]
         if not any(type(x) is Traced for x in (process.weights, *numbers)):
-            by_pattern = mix(weights, self.by_class(process))[0]
+            by_pattern = mix(weights, self.by_class(process, precision))[0]
             return Evaluation(float(self._counts @ by_pattern), by_pattern)
 
-        by_pattern, ratios, slopes = self._differentiate(process)
+        by_pattern, ratios, slopes = self._differentiate(process, precision)
         gradient = [ratios @ self._counts]
         for group, slope in zip(process.groups, slopes, strict=True):
             gradient += [slope.rates, slope.times, slope.roots[:, : group.space.n_states]]
         links = zip((process.weights, *numbers), (g.__mul__ for g in gradient), strict=True)
         return Evaluation(derive(float(self._counts @ by_pattern), *links), by_pattern)
 
-    def _differentiate(self, process: Process) -> tuple[np.ndarray, np.ndarray, list[Slopes]]:
-        weights = plain(process.weights)
-        groups = [_plain_arrays(group) for group in process.groups]
-        totals = [Slopes(*(np.zeros(x.shape) for x in (g.rates, g.times, g.roots))) for g in groups]
-        shape = (self._n_classes, len(self._counts))
-        likelihoods, logs, ratios = np.empty(shape), np.empty(shape), np.empty(shape)
-        by_pattern = np.empty(shape[1])
+    def _differentiate(
+        self, process: Process, precision: Precision
+    ) -> tuple[np.ndarray, np.ndarray, list[Slopes]]:
+        weights, workspace = plain(process.weights), self._workspace
+        groups = [_plain_arrays(group, precision) for group in process.groups]
+        totals = [zero_slopes(group.rates, group.times, group.roots) for group in groups]
+        by_pattern, ratios = (
+            np.empty(len(self._counts)),
+            np.empty((len(weights), len(self._counts))),
+        )
 
-        def forward(job: tuple[_Task, np.ndarray]) -> None:
+        def forward(job: tuple[_Task, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
             task, store = job
-            numbers, powers = task.strand.forward(groups[task.group], store)
-            likelihoods[task.classes, task.patterns] = numbers
-            logs[task.classes, task.patterns] = _logs(numbers, powers)
+            return task.strand.forward(groups[task.group], store, precision)
 
-        def backward(job: tuple[_Task, np.ndarray]) -> Slopes:
-            task, store = job
-            place = (task.classes, task.patterns)
-            shares = weights[task.classes, None] * ratios[place] * self._counts[task.patterns]
-            seeds = shares / np.where(likelihoods[place] > 0, likelihoods[place], np.inf)
-            return task.strand.backward(groups[task.group], store, seeds)
+        def backward(job: tuple[tuple[_Task, np.ndarray], np.ndarray]) -> Slopes:
+            (task, store), seeds = job
+            return task.strand.backward(groups[task.group], store, seeds, precision)
 
         # The reverse pass needs all classes of a block at once, but only enough blocks to keep
         # the threads busy.
-        step = self._workspace.threads // np.gcd(self._workspace.threads, len(self._blocks[0]))
+        step = workspace.threads // gcd(workspace.threads, len(self._blocks[0]))
         for first in range(0, len(self._blocks), step):
             wave = self._blocks[first : first + step]
-            jobs = self._with_stores([task for tasks in wave for task in tasks])
-            self._workspace.map(forward, jobs)
+            jobs = self._with_stores([task for tasks in wave for task in tasks], precision)
+            results, seeds = iter(workspace.map(forward, jobs)), []
             for tasks in wave:
                 block = tasks[0].patterns
-                by_pattern[block], ratios[:, block] = mix(weights, logs[:, block])
-            for (task, _), slopes in zip(jobs, self._workspace.map(backward, jobs), strict=True):
+                likelihoods, logs = self._gather([next(results) for _ in tasks])
+                by_pattern[block], ratios[:, block] = mix(weights, logs)
+                shares = ratios[:, block] * weights[:, None] * self._counts[block]
+                shares /= np.where(likelihoods > precision.smallest, likelihoods, np.inf)
+                seeds += [shares[task.classes].astype(precision.dtype) for task in tasks]
+            parts = workspace.map(backward, list(zip(jobs, seeds, strict=True)))
+            for (task, _), slopes in zip(jobs, parts, strict=True):
                 total = totals[task.group]
                 total.rates[...] += slopes.rates
                 total.times[...] += slopes.times
                 total.roots[task.strand.members] += slopes.roots
         return by_pattern, ratios, totals
 
-    def _with_stores(self, tasks: list[_Task]) -> list[tuple[_Task, np.ndarray]]:
-        memory = self._workspace.shared("stores", sum(task.strand.size for task in tasks))
-        jobs, start = [], 0
+    def _gather(
+        self, results: list[tuple[np.ndarray, np.ndarray]]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """From a block's strands, the rescaled likelihoods and the true logs, class by class."""
+        scaled, powers = (
+            np.concatenate(part)[self._class_rows] for part in zip(*results, strict=True)
+        )
+        logs = np.full(scaled.shape, _LOG_ZERO)
+        np.log(scaled, out=logs, where=scaled > 0, dtype=float)
+        return scaled, logs + _LOG_2 * powers
+
+    def _with_stores(
+        self, tasks: list[_Task], precision: Precision
+    ) -> list[tuple[_Task, np.ndarray]]:
+        size = sum(task.strand.size for task in tasks)
+        memory, jobs, start = self._workspace.shared("stores", size, precision), [], 0
         for task in tasks:
             jobs.append((task, memory[start : start + task.strand.size]))
             start += task.strand.size
         return jobs
 
 
-def _logs(likelihoods: np.ndarray, powers: np.ndarray) -> np.ndarray:
-    logs = np.full(likelihoods.shape, _LOG_ZERO)
-    np.log(likelihoods, out=logs, where=likelihoods > 0)
-    return logs + _LOG_2 * powers
-
-
-def _plain_arrays(group: Classes) -> Classes:
+def _plain_arrays(group: Classes, precision: Precision) -> Classes:
     n_states = group.space.n_states
-    roots = np.zeros((len(group.matrices), padded(n_states)))
+    roots = np.zeros((len(group.matrices), padded(n_states)), precision.dtype)
     roots[:, :n_states] = plain(group.roots)
     rates, times = (np.ascontiguousarray(plain(x), dtype=float) for x in (group.rates, group.times))
     return Classes(group.space, group.matrices, group.clocks, rates, times, roots)

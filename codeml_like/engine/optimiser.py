@@ -1,4 +1,8 @@
-"""Climbs to the nearest maximum: limited-memory BFGS on the angles of a parameter space."""
+"""Climbs to the nearest maximum: limited-memory BFGS on the angles of a parameter space.
+
+A climb runs in single precision for as long as that gives good gradients, and always ends, and
+is judged converged, in double precision.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,24 +10,31 @@ from typing import NamedTuple
 import numpy as np
 
 from .autodiff import Traced
-from .curvature import Curvature
-from .likelihood import Evaluation
+from .curvature import Curvature, Guess
+from .likelihood import Evaluation, is_impossible
 from .parameters import Space, Values
+from .workspace import DOUBLE, SINGLE, Precision
 
 TOLERANCE = 2e-8  # of lnL
 _MAX_ITERATIONS = 3000
 _MEMORY = 30
 _LONGEST_STEP = 0.35  # in radians; the bounds are 1.57 apart
-_MEASURE_EVERY = 10
+_MEASURE_EVERY = 6
 _OFF_BOUND = 1e-3  # how far inside its bounds a start is put, in radians
 
 
 class Point(NamedTuple):
     angles: np.ndarray
+    precision: Precision
     log_likelihood: float
     by_pattern: np.ndarray
     slopes: np.ndarray  # in the shares, sin^2 of the angles
     gradient: np.ndarray  # in the angles
+
+    @property
+    def noise(self) -> float:
+        """A difference in lnL that rounding could account for."""
+        return abs(self.log_likelihood) * (3e-7 if self.precision is SINGLE else 1e-13)
 
 
 class Summit(NamedTuple):
@@ -33,20 +44,53 @@ class Summit(NamedTuple):
     converged: bool
 
 
+class _Memory:
+    """The latest steps, and how the gradient changed over each."""
+
+    def __init__(self, size: int) -> None:
+        self._steps, self._changes = np.empty((2, _MEMORY, size))
+        self._inverse = np.zeros((_MEMORY, _MEMORY))  # of the upper triangle of steps . changes
+        self.count = 0
+
+    def add(self, start: Point, end: Point) -> None:
+        step, change = end.angles - start.angles, start.gradient - end.gradient
+        curve = step @ change
+        if not curve > 1e-3 * abs(step @ start.gradient):
+            return
+        if self.count == _MEMORY:
+            self._steps[:-1], self._changes[:-1] = self._steps[1:], self._changes[1:]
+            self._inverse[:-1, :-1] = self._inverse[1:, 1:]
+            self.count -= 1
+        n = self.count
+        self._inverse[:n, n] = self._inverse[:n, :n] @ (self._steps[:n] @ change) / -curve
+        self._steps[n], self._changes[n], self._inverse[n, n] = step, change, 1 / curve
+        self.count += 1
+
+    def direction(self, gradient: np.ndarray, guess: Guess) -> np.ndarray:
+        """The two-loop recursion in matrix form (Byrd, Nocedal & Schnabel 1994)."""
+        n = self.count
+        steps, changes, inverse = self._steps[:n], self._changes[:n], self._inverse[:n, :n]
+        alphas = inverse @ (steps @ gradient)
+        rough = guess.solve(gradient - alphas @ changes)
+        return rough + (alphas / inverse.diagonal() - changes @ rough) @ inverse @ steps
+
+
 class Climber:
     """Maximises `function`, which must accept traced values."""
 
     def __init__(
         self,
-        function: Callable[[Values], Evaluation],
+        function: Callable[[Values, Precision], Evaluation],
         space: Space,
         curvature: Curvature,
         tolerance: float = TOLERANCE,
+        warm_up: bool = True,  # in single precision
     ) -> None:
         self._function = function
         self._space = space
         self._curvature = curvature
         self._tolerance = tolerance
+        self._first_precision = SINGLE if warm_up else DOUBLE
 
     def climb(
         self, start: Values, is_decided: Callable[[Point, float], bool] | None = None
@@ -56,62 +100,63 @@ class Climber:
         `is_decided` sees each point with an estimate of the lnL still to gain. It may end the
         climb, unconverged, when the rest of it would tell nothing new.
         """
-        space = self._space
-        angles = space.angles(space.flatten(start))
-        point = self._evaluate(np.clip(angles, _OFF_BOUND / 10, np.pi / 2 - _OFF_BOUND))
-        steps: list[np.ndarray] = []
-        changes: list[np.ndarray] = []
-        gain, converged = 0.0, False
+        space, tolerance = self._space, self._tolerance
+        angles = np.clip(
+            space.angles(space.flatten(start)), _OFF_BOUND / 10, np.pi / 2 - _OFF_BOUND
+        )
+        point, memory = self._evaluate(angles, self._first_precision), _Memory(space.n_free)
+        gain = 0.0
         for iteration in range(_MAX_ITERATIONS):
-            if iteration % _MEASURE_EVERY == 0:
+            if iteration % _MEASURE_EVERY == 0 and (iteration == 0 or gain > 1e-3):
                 self._curvature.measure(point.angles)
             guess = self._curvature.guess(point.angles, point.slopes)
-            direction = _quasi_newton(point.gradient, guess.solve, steps, changes)
+            direction = memory.direction(point.gradient, guess)
             promise = float(direction @ point.gradient) / 2
             if is_decided and is_decided(point, max(promise, gain) if iteration > 2 else np.inf):
                 return self._summit(point, converged=False)
-            # Rounding in lnL grows with its size, and hides gains below it.
-            tolerance = max(self._tolerance, 1e-13 * abs(point.log_likelihood))
-            settled = promise < tolerance and gain < 30 * tolerance
-            better = None if settled else self._search_line(point, direction, tolerance)
+
+            enough = max(tolerance, point.noise / 1e4)
+            settled = promise < enough and gain < 30 * enough
+            better = None if settled else self._search_line(point, direction, enough)
             if better is not None:
-                step, change = better.angles - point.angles, point.gradient - better.gradient
-                if step @ change > 1e-3 * abs(step @ point.gradient):
-                    steps, changes = (
-                        [*steps[1 - _MEMORY :], step],
-                        [*changes[1 - _MEMORY :], change],
-                    )
-            elif steps and promise > 30 * tolerance:
-                steps, changes, better = [], [], point
+                memory.add(point, better)
+                gain, point = _gain(point, better), better
+            elif point.precision is SINGLE:
+                gain, point = 0.0, self._evaluate(point.angles, DOUBLE)
+            elif memory.count and promise > 30 * enough:
+                memory.count = 0
+            elif (inside := self._leave_bounds(point, guess)) is not None:
+                gain, point, memory.count = _gain(point, inside), inside, 0
             else:
-                better = self._leave_bounds(point, tolerance)
-                if better is None:
-                    converged = promise < 1e4 * tolerance
-                    break
-                steps, changes = [], []
-            gain, point = better.log_likelihood - point.log_likelihood, better
-        return self._settle(point, converged)
+                return self._settle(point, guess, converged=promise < 1e4 * enough)
+        return self._summit(self._evaluate(point.angles, DOUBLE), converged=False)
 
-    def _evaluate(self, angles: np.ndarray) -> Point:
+    def _evaluate(self, angles: np.ndarray, precision: Precision) -> Point:
         flat = Traced(self._space.at(np.sin(angles) ** 2), [])
-        total, by_pattern = self._function(self._space.values(flat))
-        total.backward()
-        slopes = self._space.share_slopes(flat)
-        return Point(angles, total.value, by_pattern, slopes, slopes * np.sin(2 * angles))
+        with np.errstate(all="ignore"):
+            total, by_pattern = self._function(self._space.values(flat), precision)
+            total.backward()
+            slopes = self._space.share_slopes(flat)
+            gradient = slopes * np.sin(2 * angles)
+        if precision is SINGLE and (
+            is_impossible(by_pattern.min()) or not np.isfinite(gradient).all()
+        ):
+            return self._evaluate(angles, DOUBLE)
+        return Point(angles, precision, total.value, by_pattern, slopes, gradient)
 
-    def _search_line(self, start: Point, direction: np.ndarray, tolerance: float) -> Point | None:
+    def _search_line(self, start: Point, direction: np.ndarray, enough: float) -> Point | None:
         slope = float(direction @ start.gradient)
         if not slope > 0:
             return None
         longest = _LONGEST_STEP / np.abs(direction).max()
-        length, best = min(1.0, longest), None
-        while length * slope > tolerance / 100:
-            trial = self._evaluate(start.angles + length * direction)
-            gain = trial.log_likelihood - start.log_likelihood
-            if best is not None and not trial.log_likelihood > best.log_likelihood:
+        length, best, best_gain = min(1.0, longest), None, 0.0
+        while length * slope > enough / 100:
+            trial = self._evaluate(start.angles + length * direction, start.precision)
+            gain = _gain(start, trial)
+            if best is not None and not gain > best_gain:
                 break
             if gain > 1e-4 * length * slope:
-                best = trial
+                best, best_gain = trial, gain
                 if direction @ trial.gradient < 0.8 * slope or length >= longest:
                     break
                 length = min(4 * length, longest)
@@ -121,31 +166,29 @@ class Climber:
                 longest = length = length * (min(shrink, 0.5) if shrink > 0.1 else 0.1)
         return best
 
-    def _leave_bounds(self, point: Point, tolerance: float) -> Point | None:
+    def _leave_bounds(self, point: Point, guess: Guess) -> Point | None:
         """A bound is stationary in the angles even where lnL rises inward. Look there."""
         shares = np.sin(point.angles) ** 2
         inward = np.where(shares < 0.5, 1.0, -1.0)
         pull = point.slopes * inward
-        stuck = (pull > 1e-4) & self._curvature.guess(point.angles, point.slopes).on_bound
-        stuck &= np.minimum(shares, 1 - shares) < 1e-2
+        stuck = (pull > 1e-4) & guess.on_bound & (np.minimum(shares, 1 - shares) < 1e-2)
         distance = 1e-2
-        while distance * pull[stuck].sum() > 100 * tolerance:
-            trial = self._evaluate(np.arcsin(np.sqrt(shares + distance * inward * stuck)))
-            if trial.log_likelihood > point.log_likelihood + 10 * tolerance:
+        while distance * pull[stuck].sum() > 100 * self._tolerance:
+            trial = self._evaluate(np.arcsin(np.sqrt(shares + distance * inward * stuck)), DOUBLE)
+            if trial.log_likelihood > point.log_likelihood + 10 * self._tolerance + point.noise:
                 return trial
             distance /= 20
         return None
 
-    def _settle(self, point: Point, converged: bool) -> Summit:
+    def _settle(self, point: Point, guess: Guess, converged: bool) -> Summit:
         """Put exactly on their bounds the elements that are pressed against them."""
         shares = np.sin(point.angles) ** 2
         nearest = np.round(shares)
         distance = nearest - shares
-        pressed = (point.slopes * distance >= 0) & (np.abs(distance) < 1e-4)
-        pressed &= self._curvature.guess(point.angles, point.slopes).on_bound
+        pressed = (point.slopes * distance >= 0) & (np.abs(distance) < 1e-4) & guess.on_bound
         if pressed.any():
             values = self._space.values(self._space.at(np.where(pressed, nearest, shares)))
-            total, by_pattern = self._function(values)
+            total, by_pattern = self._function(values, DOUBLE)
             if total >= point.log_likelihood - self._tolerance:
                 return Summit(values, total, by_pattern, converged)
         return self._summit(point, converged)
@@ -155,17 +198,8 @@ class Climber:
         return Summit(values, point.log_likelihood, point.by_pattern, converged)
 
 
-def _quasi_newton(
-    gradient: np.ndarray,
-    inverse: Callable[[np.ndarray], np.ndarray],
-    steps: list[np.ndarray],
-    changes: list[np.ndarray],
-) -> np.ndarray:
-    """The two-loop recursion of L-BFGS in matrix form (Byrd, Nocedal & Schnabel 1994)."""
-    if not steps:
-        return inverse(gradient)
-    s, y = np.array(steps), np.array(changes)
-    products = np.triu(s @ y.T)
-    alphas = np.linalg.solve(products, s @ gradient)
-    rough = inverse(gradient - alphas @ y)
-    return rough + np.linalg.solve(products.T, products.diagonal() * alphas - y @ rough) @ s
+def _gain(start: Point, end: Point) -> float:
+    """The rise in lnL. Where rounding hides it, the gradients at the two ends still show it."""
+    measured = end.log_likelihood - start.log_likelihood
+    by_gradients = float((start.gradient + end.gradient) @ (end.angles - start.angles)) / 2
+    return by_gradients if abs(measured - by_gradients) < start.noise else measured

@@ -1,13 +1,13 @@
 """The unit of work for one thread: a few site classes over one block of patterns."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _patterns, _pruning
 from .plan import NONE, BlockRows, TipSums, Traversal
 from .process import Classes
-from .workspace import Workspace, padded
+from .workspace import Precision, Workspace, padded
 
 
 class Slopes(NamedTuple):
@@ -16,6 +16,10 @@ class Slopes(NamedTuple):
     rates: np.ndarray
     times: np.ndarray
     roots: np.ndarray  # (n_classes, padded width)
+
+
+def zero_slopes(rates: np.ndarray, times: np.ndarray, roots: np.ndarray) -> Slopes:
+    return Slopes(np.zeros(rates.shape), np.zeros(times.shape), np.zeros(roots.shape, roots.dtype))
 
 
 class Schedule(NamedTuple):
@@ -82,48 +86,54 @@ class Strand:
             ],
             axis=1,
         )
-        lanes = workspace.lanes(classes.space)
-        self._pruner = _pruning.Pruner(
-            steps, rows.below, sums.starts, sums.states, n_classes, n_states, self._width, lanes
-        )
+        self._layout = (steps, rows.below, sums.starts, sums.states, n_classes, n_states)
+        self._pruners: dict[Precision, Any] = {}
         wanted = np.column_stack([work.transitions[:, :2], matrix_at[:-1]])
         self._wanted = wanted[np.argsort(wanted[:, 0], kind="stable")]
+        self.size = self._n_rows * self._width  # of its store
+        self._scratch_size = _pruning.scratch_size(n_states, self._width)
 
-    @property
-    def size(self) -> int:
-        """The doubles in this strand's store."""
-        return self._n_rows * self._width
-
-    def forward(self, classes: Classes, store: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def forward(
+        self, classes: Classes, store: np.ndarray | None, precision: Precision
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each member's pattern likelihoods, as numbers and powers of two.
 
         `classes` holds plain arrays, with one padded row of root frequencies per class.
+        `store` is needed only if `backward` is to follow.
         """
+        scratch, own = self._private(precision)
+        store = own if store is None else store
         shape = (len(self.members), self._n_patterns)
-        likelihoods, powers = np.empty(shape), np.empty(shape, dtype=np.intc)
-        exponentiator = self._workspace.exponentiator(self._space)
+        likelihoods, powers = np.empty(shape, precision.dtype), np.empty(shape, np.intc)
+        exponentiator = self._workspace.exponentiator(self._space, precision)
         exponentiator.forward(classes.rates, classes.times, self._wanted, store)
-        self._pruner.forward(
-            store,
-            np.empty(self._n_rows, dtype=np.intc),
-            self._scratch(),
-            classes.roots[self.members],
-            likelihoods,
-            powers,
+        exponents = np.empty(self._n_rows, np.intc)
+        self._pruner(precision).forward(
+            store, exponents, scratch, classes.roots[self.members], likelihoods, powers
         )
         return likelihoods, powers
 
-    def backward(self, classes: Classes, store: np.ndarray, seeds: np.ndarray) -> Slopes:
+    def backward(
+        self, classes: Classes, store: np.ndarray, seeds: np.ndarray, precision: Precision
+    ) -> Slopes:
         """The gradient of sum(seeds * likelihoods), after `forward` has filled `store`."""
+        scratch, adjoints = self._private(precision)
         roots = classes.roots[self.members]
-        slopes = Slopes(*(np.zeros(x.shape) for x in (classes.rates, classes.times, roots)))
-        adjoints = self._workspace.private("adjoints", self.size)
-        self._pruner.backward(store, adjoints, self._scratch(), roots, seeds, slopes.roots)
-        self._workspace.exponentiator(self._space).backward(
+        slopes = zero_slopes(classes.rates, classes.times, roots)
+        self._pruner(precision).backward(store, adjoints, scratch, roots, seeds, slopes.roots)
+        self._workspace.exponentiator(self._space, precision).backward(
             classes.rates, classes.times, self._wanted, adjoints, slopes.rates, slopes.times
         )
         return slopes
 
-    def _scratch(self) -> np.ndarray:
-        size = _pruning.scratch_size(self._space.n_states, self._width)
-        return self._workspace.private("scratch", size)
+    def _private(self, precision: Precision) -> tuple[np.ndarray, np.ndarray]:
+        memory = self._workspace.private(self._scratch_size + self.size, precision)
+        return memory[: self._scratch_size], memory[self._scratch_size :]
+
+    def _pruner(self, precision: Precision) -> Any:
+        if precision not in self._pruners:
+            vector_bytes = self._workspace.vector_bytes(self._space, precision)
+            self._pruners[precision] = precision.pruning.Pruner(
+                *self._layout, self._width, vector_bytes
+            )
+        return self._pruners[precision]

@@ -1,64 +1,86 @@
-"""Memory and threads, kept from one evaluation to the next."""
+"""Memory, kernels and threads, kept from one evaluation to the next."""
 
-import threading
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar
+from functools import partial
+from threading import get_ident
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from . import _exponential
+from . import _exponential, _exponential_single, _pruning, _pruning_single
 from .process import StateSpace
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-MAX_LANES = 8
-_CACHE_LINE = 64
-# NumPy asks for huge pages from this size up, and fresh small pages cost more than a short fit.
-_HUGE_PAGES = 4 << 20
+WIDEST_VECTOR = 64  # bytes, which is also a cache line
+# NumPy asks for huge pages for large arrays, and fresh small pages cost more than a short fit.
+# Pages that are never touched cost nothing.
+_LARGE = 64 << 20
+
+
+class Precision(NamedTuple):
+    dtype: np.dtype
+    exponential: Any  # the kernels' modules
+    pruning: Any
+    smallest: float  # a likelihood below this has no gradient, since its inverse might overflow
+
+
+DOUBLE = Precision(np.dtype(np.double), _exponential, _pruning, 1e-290)
+SINGLE = Precision(np.dtype(np.single), _exponential_single, _pruning_single, 1e-30)
 
 
 def padded(n_states: int) -> int:
-    """The width of a row: a whole number of vectors."""
-    return 4 if n_states <= 4 else -(-n_states // MAX_LANES) * MAX_LANES
+    """The width of a row: a whole number of vectors in either precision."""
+    unit = 4 if n_states <= 4 else 8 if n_states <= 24 else 16
+    return -(-n_states // unit) * unit
 
 
-def aligned_zeros(size: int) -> np.ndarray:
-    memory = np.zeros(size + _CACHE_LINE // 8)
-    skip = -memory.__array_interface__["data"][0] % _CACHE_LINE // 8
-    return memory[skip : skip + size]
+def aligned_zeros(size: int, dtype: np.dtype) -> np.ndarray:
+    memory = np.zeros(size * dtype.itemsize + WIDEST_VECTOR, dtype=np.uint8)
+    skip = -memory.__array_interface__["data"][0] % WIDEST_VECTOR
+    return memory[skip : skip + size * dtype.itemsize].view(dtype)
 
 
 class Workspace:
     """Shared by the likelihoods of one job, which must be evaluated one at a time.
 
-    `lanes` caps the width of the vector instructions, so that tests can reach every set.
+    `widest_vector` caps the instruction set, so that tests can reach every one.
     """
 
-    def __init__(self, threads: int = 1, lanes: int = MAX_LANES) -> None:
+    def __init__(self, threads: int = 1, widest_vector: int = WIDEST_VECTOR) -> None:
         self.threads = threads
-        self._lanes = lanes
+        self._widest_vector = widest_vector
         self._buffers: dict[Hashable, np.ndarray] = {}
         self._exponentiators: dict[Hashable, tuple[StateSpace, Any]] = {}
         self._pool: Any = None
 
-    def lanes(self, space: StateSpace) -> int:
-        return min(self._lanes, padded(space.n_states))
+    def vector_bytes(self, space: StateSpace, precision: Precision) -> int:
+        row = padded(space.n_states) * precision.dtype.itemsize
+        return min(self._widest_vector, row & -row)
 
-    def shared(self, name: str, size: int) -> np.ndarray:
-        """At least `size` doubles with whatever they last held, cut to that size."""
-        return self._buffer(name, size)
+    def shared(self, name: Hashable, size: int, precision: Precision) -> np.ndarray:
+        """Room for `size` numbers, with whatever it last held."""
+        n_bytes = size * precision.dtype.itemsize
+        if name not in self._buffers or len(self._buffers[name]) < n_bytes:
+            self._buffers.pop(name, None)
+            self._buffers[name] = aligned_zeros(max(2 * n_bytes, _LARGE), np.dtype(np.uint8))
+        return self._buffers[name][:n_bytes].view(precision.dtype)
 
-    def private(self, name: str, size: int) -> np.ndarray:
+    def private(self, size: int, precision: Precision) -> np.ndarray:
         """Like `shared`, but the calling thread's own."""
-        return self._buffer((name, threading.get_ident()), size)
+        return self.shared(get_ident(), size, precision)
 
-    def exponentiator(self, space: StateSpace) -> Any:
-        key = (id(space), threading.get_ident())
+    def exponentiator(self, space: StateSpace, precision: Precision) -> Any:
+        key = (id(space), precision is SINGLE, get_ident())
         if key not in self._exponentiators:
-            n = space.n_states
-            kernel = _exponential.Exponentiator(
-                space.sources, space.targets, n, padded(n), self.lanes(space), aligned_zeros
+            kernel = precision.exponential.Exponentiator(
+                space.sources,
+                space.targets,
+                space.n_states,
+                padded(space.n_states),
+                self.vector_bytes(space, precision),
+                partial(aligned_zeros, dtype=precision.dtype),
             )
             # Holding the space keeps its id from being used again.
             self._exponentiators[key] = (space, kernel)
@@ -72,10 +94,3 @@ class Workspace:
 
             self._pool = ThreadPoolExecutor(self.threads)
         return list(self._pool.map(work, items))
-
-    def _buffer(self, key: Hashable, size: int) -> np.ndarray:
-        if key not in self._buffers or len(self._buffers[key]) < size:
-            # Untouched pages cost nothing, so leave room for the larger models to come.
-            self._buffers.pop(key, None)
-            self._buffers[key] = aligned_zeros(max(size + size // 4, 8 * _HUGE_PAGES // 8))
-        return self._buffers[key][:size]

@@ -101,6 +101,7 @@ class BranchSite(CodonModel):
         p0, omega0 = conserved_starts(omega)
         for p2, omega2 in ((0.05, 8.0), (0.4, 1.5)):
             yield with_last_weight(np.array([p0, 1 - p0, 0]), p2), omega0, omega2
+        yield (p0 / 8, 0.9 - p0 / 8, 0.1), omega0 / 100, 3.0
 
     def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
         return last_class_probes(values)

@@ -77,6 +77,7 @@ class NearlyNeutral(CodonModel):
         p0, omega0 = conserved_starts(omega)
         yield (p0, 1 - p0), omega0
         yield (p0 / 2, 1 - p0 / 2), omega0 / 10
+        yield (p0 / 10, 1 - p0 / 10), omega0 / 100
 
     def nulls(self) -> Iterator[Null]:
         yield Null(OneRatio(), lambda v: self.named([(1, 0), v["omega"]]), is_standard=False)
@@ -100,6 +101,7 @@ class PositiveSelection(CodonModel):
         p0, omega0 = conserved_starts(omega)
         for p2, omega2 in ((0.1, 2.0 + omega), (0.01, 12.0), (0.3, 1.2 + omega)):
             yield with_last_weight(np.array([p0, 1 - p0, 0]), p2), omega0, omega2
+        yield (p0 / 8, 0.9 - p0 / 8, 0.1), omega0 / 100, 2.0 + omega
 
     def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
         return last_class_probes(values)
@@ -249,6 +251,8 @@ class BetaAndOmega(CodonModel):
         yield (0.85, 0.15), *u_shaped, 2.0 + omega
         share = min(omega / 2, 0.5)
         yield (1 - share, share), *narrow, 1.1 + omega
+        if omega > 0.4:
+            yield (0.1, 0.9), 0.1, 5.0, 1.1
 
     def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
         return last_class_probes(values)
