@@ -5,16 +5,19 @@ import gc
 import os
 import sys
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from . import __version__
 from .console import progress_line, say
 from .data.errors import InputError
+from .data.limits import MAX_SEED, MAX_THREADS
+from .data.messages import printable
+from .shims import PROGRAMS, write_shims
 
 DEFAULT_CONTROL = "codeml.ctl"
 _COMMANDS = ("run", "check", "init", "shims")
-_DROP_INS = ("codeml", "baseml", "yn00")
 _MOST_DEFAULT_THREADS = 8
 _INTERRUPTED = 130
 
@@ -58,11 +61,13 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     drop_in = command("codeml")
     drop_in.add_argument("--stdout-no-buf", action="store_true", help=argparse.SUPPRESS)
     for sub in (run, drop_in):
-        sub.add_argument("--threads", type=_whole_number(1, 1024), metavar="N")
-        sub.add_argument("--seed", type=_whole_number(0, 2**53), metavar="N")
+        sub.add_argument("--threads", type=_whole_number(1, MAX_THREADS), metavar="N")
+        sub.add_argument("--seed", type=_whole_number(0, MAX_SEED), metavar="N")
     command("check", help="show how the inputs are read, without fitting or writing")
     command("init", help="write a commented control file")
-    shims = commands.add_parser("shims", help="write a codeml launcher into a folder, for PATH")
+    shims = commands.add_parser(
+        "shims", help="write launchers for PAML's names into a folder, for PATH"
+    )
     shims.add_argument("folder", metavar="DIR")
     for program in ("baseml", "yn00"):
         command(program)
@@ -84,9 +89,12 @@ def _run(options: argparse.Namespace) -> None:
             seed=options.seed,
             progress=progress,
         )
-    outfile = control.output.outfile
+    outfile = printable(str(control.output.outfile))
+    beside = ", and beside it .summary.txt, .json and .sites.tsv" * (
+        ".json" in control.output.paths()
+    )
     say("".join(summary_lines(results, brief=True)), sys.stdout)
-    say(f"\nWrote {outfile}, and beside it .summary.txt, .json and .sites.tsv\n", sys.stdout)
+    say(f"\nWrote {outfile}{beside}\n", sys.stdout)
 
 
 def _codeml(options: argparse.Namespace) -> None:
@@ -117,14 +125,16 @@ def _init(options: argparse.Namespace) -> None:
 
 
 def _shims(options: argparse.Namespace) -> None:
-    from .shims import write_shims
-
     folder = write_shims(options.folder)
-    say(f"Wrote launchers into {folder}. Put that folder first on PATH.\n", sys.stdout)
+    say(
+        f"Wrote launchers into {folder}. Put that folder first on PATH.\n"
+        "codeml then runs pycodeml; baseml and yn00 pass on to PAML's own, later on PATH.\n",
+        sys.stdout,
+    )
 
 
 def _unsupported(options: argparse.Namespace) -> None:
-    raise InputError(f"{options.command} is not supported. Use PAML's own {options.command}.")
+    raise InputError(f"{options.command} is not supported. Install PAML, and put its own on PATH.")
 
 
 _ACTIONS = {"run": _run, "codeml": _codeml, "check": _check, "init": _init, "shims": _shims}
@@ -136,26 +146,40 @@ def main() -> int:
         os.environ[variable] = "1"
     # Nothing here makes reference cycles, and the collector would cost a tenth of a short run.
     gc.disable()
+    # Some pipelines take any byte on standard error for a failure.
+    if not sys.warnoptions:
+        warnings.simplefilter("ignore")
     arguments = sys.argv[1:]
-    if not arguments or arguments[0] not in (*_COMMANDS, *_DROP_INS, "-h", "--help", "--version"):
+    if not arguments or arguments[0] not in (*_COMMANDS, *PROGRAMS, "-h", "--help", "--version"):
         arguments = ["codeml", *arguments]
+    status = 1
     try:
         options = _parse(arguments)
         _ACTIONS.get(options.command, _unsupported)(options)
+        return 0
+    except InputError as error:
+        problem = str(error)
     except KeyboardInterrupt:
-        say("pycodeml: interrupted\n", sys.stderr)
-        return _INTERRUPTED
-    except (InputError, MemoryError) as error:
-        problem = error if isinstance(error, InputError) else "there is not enough memory."
-        message = f"pycodeml: error: {problem}\n"
-        say(message, sys.stderr)
-        # Some pipelines read only standard output.
-        if arguments[0] in _DROP_INS and not _same_file(1, 2):
-            say(message, sys.stdout)
-        return 1
+        problem, status = "interrupted.", _INTERRUPTED
+    except MemoryError:
+        problem = "there is not enough memory."
+    except Exception:
+        import traceback
+
+        say(traceback.format_exc(), sys.stderr)
+        problem = "this is a fault in pycodeml, not in your files. Please report it."
     finally:
         gc.freeze()
-    return 0
+    _report(problem, arguments[0] in PROGRAMS)
+    return status
+
+
+def _report(problem: str, is_drop_in: bool) -> None:
+    message = f"pycodeml: error: {printable(problem)}\n"
+    say(message, sys.stderr)
+    # Some pipelines read only standard output.
+    if is_drop_in and not _same_file(1, 2):
+        say(message, sys.stdout)
 
 
 def _same_file(first: int, second: int) -> bool:

@@ -1,32 +1,58 @@
 """Launchers that let pipelines find pycodeml under the names of PAML's programs."""
 
-import shlex
+import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from .data.errors import InputError
 
-_PROGRAMS = ("codeml", "baseml", "yn00")
-_MARK = "# Written by pycodeml shims."
+PROGRAMS = ("codeml", "baseml", "yn00")
+_START = "#!/bin/sh\n# Written by pycodeml shims.\n"
 
 
 def write_shims(name: str) -> Path:
+    import shlex
+
     folder = Path(name).absolute()
+    # The working directory leaves the import path, or a pipeline's own scripts could stand in
+    # for modules of the same name.
+    code = (
+        "import sys; sys.path[:] = filter(None, sys.path); "
+        "from codeml_like.shims import launch; sys.exit(launch())"
+    )
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for path in (folder / program for program in _PROGRAMS):
-            if path.is_symlink() or (path.exists() and _MARK.encode() not in path.read_bytes()):
+        for path in (folder / program for program in PROGRAMS):
+            if path.is_symlink() or (path.exists() and not _is_launcher(path)):
                 raise InputError(f"{path} is another program. Choose a folder of its own.")
-        for program in _PROGRAMS:
-            # The working directory leaves the import path, or a pipeline's own scripts could
-            # stand in for modules of the same name.
-            code = (
-                "import sys; sys.path[:] = filter(None, sys.path); "
-                "from codeml_like.cli import main; sys.exit(main())"
-            )
+        for program in PROGRAMS:
             command = shlex.join([sys.executable, "-c", code, program])
-            (folder / program).write_text(f'#!/bin/sh\n{_MARK}\nexec {command} "$@"\n', "utf-8")
+            (folder / program).write_bytes(os.fsencode(f'{_START}exec {command} "$@"\n'))
             (folder / program).chmod(0o755)
     except OSError as error:
         raise InputError(f"{name}: cannot write the launchers there: {error.strerror}.") from None
     return folder
+
+
+def launch() -> int:
+    """What a launcher runs. A program that pycodeml lacks is left to its namesake on PATH."""
+    from .cli import main
+
+    program, *arguments = sys.argv[1:]
+    if program != "codeml":
+        import signal
+
+        # Python ignores these, and the other program would inherit that.
+        for number in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(number, signal.SIG_DFL)
+        for path in (Path(folder, program).absolute() for folder in os.get_exec_path()):
+            with suppress(OSError):
+                if not _is_launcher(path):
+                    os.execv(path, [str(path), *arguments])
+    return main()
+
+
+def _is_launcher(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(_START)) == _START.encode()

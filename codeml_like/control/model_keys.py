@@ -3,7 +3,7 @@
 import re
 
 from ..data.errors import InputError
-from ..data.messages import Warn
+from ..data.messages import Warn, quoted
 from ..models.catalogue import ModelChoice, choose_model, with_classes
 from ..models.codon_matrix import MatrixOptions
 from ..models.frequencies import FREQUENCY_MODELS
@@ -38,7 +38,10 @@ def matrix_options(settings: Settings, warn: Warn) -> MatrixOptions:
 
 def model_choices(settings: Settings, pairwise: bool, warn: Warn) -> tuple[ModelChoice, ...]:
     key = "models" if "models" in settings else "NSsites"
-    choices = _named_models(settings) if key == "models" else _paml_models(settings, pairwise)
+    if key == "models":
+        choices = _named_models(settings, warn)
+    else:
+        choices = _paml_models(settings, pairwise, warn)
     if len(choices) > _MOST_MODELS:
         raise settings.error(key, f"this exceeds the limit of {_MOST_MODELS} models in a run.")
     if pairwise and [choice.family for choice in choices] != ["M0"]:
@@ -56,16 +59,15 @@ def model_choices(settings: Settings, pairwise: bool, warn: Warn) -> tuple[Model
     if choice.family == "M3" or choice.fixed_omega not in (None, omega):
         raise settings.error("fix_omega", "this model has no omega that can be fixed.")
     if not choice.can_fix_omega:
-        warn(
-            settings.about(
-                "fix_omega", f"{choice.family} has no omega to fix; as in codeml, none is."
-            )
-        )
+        warn(settings.about("fix_omega", f"{choice.family} has no omega to fix, so none is fixed."))
         return choices
     return (choice._replace(fixed_omega=omega),)
 
 
-def _named_models(settings: Settings) -> tuple[ModelChoice, ...]:
+def _named_models(settings: Settings, warn: Warn) -> tuple[ModelChoice, ...]:
+    for key in ("model", "NSsites"):
+        if settings.text(key) not in ("", "0"):
+            warn(settings.about(key, "this is not used, because models takes its place."))
     names = _names(" ".join(settings.words("models")))
     return tuple(dict.fromkeys(_choose(settings, "models", name) for name in names))
 
@@ -81,14 +83,15 @@ def _choose(settings: Settings, key: str, name: str) -> ModelChoice:
         raise settings.error(key, str(error)) from None
 
 
-def site_model_numbers(settings: Settings) -> list[int]:
+def _site_model_numbers(settings: Settings, warn: Warn) -> list[int]:
     if "NSsites" not in settings:
         return [0]
-    numbers = []
+    numbers: list[int] = []
     for word in " ".join(settings.words("NSsites")).replace(",", " ").split():
         number = parse_number(word)
         if number is None and numbers and not word[0].isdigit() and word[0] not in "+-":
-            break  # as in codeml, the rest is a comment
+            warn(settings.about("NSsites", f"as in codeml, the list ends before {quoted(word)}."))
+            break
         if number is None or number != int(number):
             raise settings.error("NSsites", "write whole numbers with spaces between, as in 0 1 2.")
         numbers.append(int(number))
@@ -97,9 +100,9 @@ def site_model_numbers(settings: Settings) -> list[int]:
     return numbers
 
 
-def _paml_models(settings: Settings, pairwise: bool) -> tuple[ModelChoice, ...]:
+def _paml_models(settings: Settings, pairwise: bool, warn: Warn) -> tuple[ModelChoice, ...]:
     branch_model = 0 if pairwise else settings.integer("model", 0, 0, 3)
-    numbers = site_model_numbers(settings)
+    numbers = _site_model_numbers(settings, warn)
     if branch_model and len(numbers) > 1:
         raise settings.error(
             "NSsites", "a list needs model = 0. For other models, write as in models = A_null A."
@@ -124,7 +127,7 @@ def _paml_models(settings: Settings, pairwise: bool) -> tuple[ModelChoice, ...]:
     return tuple(choices)
 
 
-def test_choices(
+def chosen_tests(
     settings: Settings, models: tuple[ModelChoice, ...]
 ) -> tuple[tuple[ModelChoice, ModelChoice], ...] | None:
     """Pairs of null and alternative among `models`, or None for the standard tests."""
@@ -140,11 +143,11 @@ def test_choices(
         raise settings.error("tests", f"{name} is not among the models of this run.")
 
     pairs = []
-    for pair in _names(text):
+    for pair in dict.fromkeys(_names(text)):
         if pair.count(":") != 1:
             raise settings.error(
                 "tests", "write auto, none, or pairs null:alternative, as in M7:M8."
             )
         null, alternative = map(fitted, pair.split(":"))
         pairs.append((null, alternative))
-    return tuple(pairs)
+    return tuple(dict.fromkeys(pairs))

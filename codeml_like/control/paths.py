@@ -46,11 +46,14 @@ def input_file(settings: Settings, key: str, base: Path) -> NamedFile | None:
 
 def output_file(settings: Settings, key: str, base: Path) -> NamedFile | None:
     """The first word, as in codeml, unless the words go on to a folder or an extension."""
-    readings = _readings(settings.raw(key))
+    readings = _readings(settings.raw(key).replace("\\", "/"))[::-1]
     if not readings:
         return None
-    name = readings[-1]
-    if "." not in os.path.basename(name):
-        longer = (text for text in reversed(readings) if re.search(r"\s\S*[./]\w[^\s/]*$", text))
-        name = next((text for text in longer if not re.search(r"\s\s|\t", text)), name)
-    return NamedFile(name, _path(base, name.replace("\\", "/")))
+    readings[1:] = [text for text in readings[1:] if not re.search(r"\s\s|\t", text)]
+    folders = (os.path.dirname(text) for text in readings)
+    folder = max((f for f in folders if os.path.isdir(_path(base, f))), key=len, default="")
+    shortest, *longer = [text for text in readings if len(text) >= len(folder)]
+    name = shortest
+    if "." not in os.path.basename(shortest):
+        name = next((t for t in longer if re.search(r"[./]\w", t.split()[-1])), shortest)
+    return NamedFile(name, _path(base, name))

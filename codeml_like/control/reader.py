@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..analyses.job import DEFAULT_SEED, Dataset, GivenValues, Job
+from ..analyses.job import DEFAULT_SEED, Dataset, Job
 from ..analyses.ratio_tests import nesting
 from ..analyses.results import Setting
 from ..analyses.tree_fits import settings_of
@@ -13,17 +13,16 @@ from ..data.alignment_reader import read_alignments
 from ..data.codons import to_codons
 from ..data.errors import InputError
 from ..data.genetic_code import N_CODES, genetic_code
-from ..data.messages import at_line, excerpt
+from ..data.limits import MAX_CLADES, MAX_CONTROL_BYTES, MAX_SEED, MAX_THREADS, check_limit
 from ..data.text import read_text
 from ..data.tree import Tree
 from ..data.tree_reader import has_nexus_tree, read_trees
 from ..reports.options import OutputOptions
 from . import model_keys
+from .given_values import GIVEN_VALUES, read_given_values
 from .paths import NamedFile, input_file, output_file
-from .syntax import Settings, parse_number
+from .syntax import Settings
 
-MAX_THREADS = 1024
-_GIVEN_VALUES = "in.codeml"
 _PAIRWISE = -2
 _TREE_LENGTHS = {-1: "ignore", 0: "ignore", 1: "start", 2: "fix"}
 
@@ -35,7 +34,6 @@ _UNSUPPORTED = (
     ("getSE", "standard errors", True),
     ("clock", "a molecular clock", False),
     ("NShmm", "a hidden Markov chain over sites", False),
-    ("RateAncestor", "ancestral reconstruction", False),
 )
 
 
@@ -50,7 +48,9 @@ class Control:
         self._warnings: list[str] = []
         self._warn = self._warnings.append
         path = Path(name)
-        self._settings = settings = Settings(read_text(path, name), name, self._warn)
+        # Comments and file names may be in any encoding, as codeml takes them byte by byte.
+        text = read_text(path, name, MAX_CONTROL_BYTES, errors="surrogateescape")
+        self._settings = settings = Settings(text, name, self._warn)
 
         def has_seqfile(folder: Path) -> bool:
             seqfile = input_file(settings, "seqfile", folder)
@@ -61,7 +61,7 @@ class Control:
         self._seqfile = input_file(settings, "seqfile", base)
         self._treefile = input_file(settings, "treefile", base)
         named = [file.path for file in (self._seqfile, self._treefile) if file]
-        self.inputs = [path, base / _GIVEN_VALUES, *named]
+        self.inputs = [path, base / GIVEN_VALUES, *named]
 
         outfile = output_file(settings, "outfile", base)
         if outfile is None:
@@ -98,11 +98,11 @@ class Control:
             matrix=model_keys.matrix_options(settings, self._warn),
             pairwise=pairwise,
             tree_lengths=_TREE_LENGTHS[lengths],
-            tests=model_keys.test_choices(settings, models),
+            tests=model_keys.chosen_tests(settings, models),
             each_foreground=self._foreground(any(m.uses_labels for m in models)).lower() == "each",
-            given=None if pairwise else self._given_values(),
+            given=None if pairwise else read_given_values(self._base / GIVEN_VALUES, self._warn),
             compression=settings.choice("compression", "subtree", ("subtree", "columns", "none")),
-            seed=settings.integer("seed", DEFAULT_SEED, 0, 2**53),
+            seed=settings.integer("seed", DEFAULT_SEED, 0, MAX_SEED),
             threads=settings.integer("threads", default_threads, 1, MAX_THREADS),
         )
         job = job._replace(datasets=self._datasets(job))
@@ -128,6 +128,10 @@ class Control:
         for key, feature, in_pairs in _UNSUPPORTED:
             if (in_pairs or not self.output.pairwise) and settings.number(key, 0, -1e9, 1e9):
                 raise settings.error(key, f"this asks for {feature}, which is not supported.")
+        # BioPerl and PAML's own sample file set this by default, and no estimate depends on it.
+        if not self.output.pairwise and settings.integer("RateAncestor", 0):
+            remark = "ancestral reconstruction is not supported, so rst has no ancestors."
+            self._warn(settings.about("RateAncestor", remark))
         # Start values do not steer the search, but a mistyped one may hide a mistyped intent.
         for key in ("kappa", "omega"):
             if settings.text(key):
@@ -142,32 +146,6 @@ class Control:
         if "foreground" in self._settings:
             self._settings.words("foreground")
         return self._settings.text("foreground")
-
-    def _given_values(self) -> GivenValues | None:
-        path = self._base / _GIVEN_VALUES
-        if not path.is_file():
-            return None
-        numbers = []
-        for index, line in enumerate(read_text(path, str(path)).split("\n")):
-            words = line.split()
-            parsed = [number for number in map(parse_number, words) if number is not None]
-            if words and parse_number(words[0]) is None and not line.strip()[0].isdigit():
-                break  # notes follow the values
-            if len(parsed) < len(words):
-                raise InputError(
-                    f"{at_line(str(path), index)}: {excerpt(line)} is not all numbers."
-                )
-            numbers += parsed
-        if not numbers:
-            return None
-        frozen = numbers[0] == -1
-        use = (
-            "its values are used as they are, and nothing is fitted"
-            if frozen
-            else "it adds a start"
-        )
-        self._warn(f"{path} is present, so {use}.")
-        return GivenValues(str(path), tuple(numbers[frozen:]), frozen)
 
     def _datasets(self, job: Job) -> tuple[Dataset, ...]:
         settings, seqfile = self._settings, self._seqfile
@@ -232,11 +210,15 @@ class Control:
     def _check_models(self, job: Job, alignment: CodonAlignment, tree: Tree) -> None:
         settings = self._settings
         is_unset = "model" not in settings and "models" not in settings
-        if is_unset and tree.labels.any() and model_keys.site_model_numbers(settings) in ([2], [3]):
+        if is_unset and tree.labels.any() and [m.family for m in job.models] in (["M2a"], ["M3"]):
             raise settings.error(
                 "model",
                 "with labels in the tree, say 0 (site), 2 (branch-site) or 3 (clade model).",
             )
+        if tree.labels.any() and not any(choice.uses_labels for choice in job.models):
+            self._warn(f"{tree.source}: the branch labels are unused: no model here heeds them.")
+        if any(choice.family in ("CmC", "CmD") for choice in job.models):
+            check_limit(tree.source, tree.labels.max(), MAX_CLADES, "clade labels")
         models = {
             choice: choice.on(next(settings_of(job, choice, alignment, Setting(tree, 1))).tree)
             for choice in job.models

@@ -9,21 +9,26 @@ from ..data.errors import InputError
 from ..data.messages import Warn, at_line, excerpt, quoted
 from ..data.names import suggestion
 
-PAML_KEYS = (
+_PAML = (
     "seqfile outfile treefile seqtype noisy verbose runmode ndata cleandata method clock TipDate "
     "getSE RateAncestor CodonFreq estFreq model hkyREV aaDist aaRatefile NSsites NShmm icode Mgene "
     "fix_kappa kappa fix_omega omega fix_alpha alpha Malpha ncatG fix_rho rho bootstrap Small_Diff "
     "fix_blength"
-).split()
-OWN_KEYS = "models tests compression foreground analysis generator replicates seed threads".split()
+)
+_OWN = "models tests compression foreground analysis generator replicates seed threads"
+KEYS = _PAML.split() + _OWN.split()
 
 _SIGNIFICANT = 8  # codeml compares no more of a key than this
-_NUMBER = r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
+_BY_NAME = {key.lower(): key for key in KEYS}
+_BY_START = {key[:_SIGNIFICANT].lower(): key for key in _PAML.split()}
+_BEFORE_COMMENT = r"""(?:[^*#'"]+|'[^']*'|"[^"]*"|['"])*"""
+_NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
 
 
 class Line(NamedTuple):
     number: int  # from 0
     value: str  # all that follows the equals sign
+    text: str  # the value up to its comment
 
 
 def parse_number(word: str) -> float | None:
@@ -43,35 +48,41 @@ class Settings:
         self.mistake: InputError | None = None
         self._warn = warn
         self._lines: dict[str, Line] = {}
+        self._remarks: dict[tuple[str, str], str] = {}  # one of each kind for a key
         for index, line in enumerate(text.split("\n")):
-            try:
-                self._read_line(index, line.strip())
-            except InputError as error:
-                self.mistake = self.mistake or error
+            line = line.strip()
+            if not line.startswith("//") and re.match(r"[^*#]*?[^\W_]", line):
+                self._read_line(index, line)
+        for remark in self._remarks.values():
+            warn(remark)
 
     def _read_line(self, index: int, line: str) -> None:
-        if line.startswith("//") or not re.match(r"[^*#]*?[^\W_]", line):
-            return
         place = at_line(self.source, index)
         word, equals, value = (part.strip() for part in line.partition("="))
-        if not equals or len(word.split()) != 1:
-            raise InputError(
-                f"{place}: {excerpt(line)} is not of the form key = value. "
+        is_setting = equals and len(word.split()) == 1
+        key = _BY_NAME.get(word.lower()) or _BY_START.get(word[:_SIGNIFICANT].lower())
+        if not is_setting or key is None:
+            self.mistake = self.mistake or InputError(
+                f"{place}: {quoted(word)} is not a known key.{suggestion(word, KEYS)}"
+                if is_setting
+                else f"{place}: {excerpt(line)} is not of the form key = value. "
                 "If it is a comment, start it with *."
             )
-        exact = [key for key in PAML_KEYS + OWN_KEYS if key.lower() == word.lower()]
-        start = word[:_SIGNIFICANT].lower()
-        close = [key for key in PAML_KEYS if key[:_SIGNIFICANT].lower() == start]
-        if not exact + close:
-            hint = suggestion(word, PAML_KEYS + OWN_KEYS)
-            raise InputError(f"{place}: {quoted(word)} is not a known key.{hint}")
-        key = (exact + close)[0]
-        if not exact:
-            self._warn(f"{place}: {quoted(word)} is read as {key}, as codeml reads it.")
-        before = self.text(key)
-        self._lines[key] = Line(index, value)
-        if before and before != self.text(key):
-            self._warn(f"{place}: {key} is set again, and this later value is used.")
+            return
+        if key.lower() != word.lower():
+            self._remarks[key, "spelling"] = (
+                f"{place}: {quoted(word)} is read as {key}, as in codeml."
+            )
+        match = re.match(_BEFORE_COMMENT, value)
+        text = match[0].strip() if match else ""
+        if self.text(key) not in ("", text):
+            self._remarks[key, "repeat"] = f"{place}: {key} is set again. This last value is used."
+        self._lines[key] = Line(index, value, text)
+        for other in re.findall(r"[\s;,](\w+)\s*=", text):
+            if other.lower() in _BY_NAME and not self.mistake:
+                self.mistake = self.error(
+                    key, f"put {other} on a line of its own or, if it is a comment, after a *."
+                )
 
     def __contains__(self, key: str) -> bool:
         return key in self._lines
@@ -91,8 +102,7 @@ class Settings:
 
     def text(self, key: str) -> str:
         """The value up to its comment; empty if the key is absent."""
-        match = re.match(r"""(?:'[^']*'|"[^"]*"|[^*#])*""", self.raw(key)[:100_000])
-        return match[0].strip() if match else ""
+        return self._lines[key].text if key in self._lines else ""
 
     def words(self, key: str) -> list[str]:
         words = self.text(key).replace(";", " ").split()
@@ -104,14 +114,16 @@ class Settings:
         if key not in self._lines:
             return default
         # As in codeml, words after the value are a comment.
-        word = self.words(key)[0]
+        word, *rest = self.words(key)
         number = parse_number(word)
         if number is None:
             hint = " Write a decimal point, not a comma." if "," in word else ""
             raise self.error(key, f"this is not a number.{hint}")
         if not lowest <= number <= highest:
             raise self.error(key, f"the value must lie between {lowest:g} and {highest:g}.")
-        return number + 0.0
+        if rest and parse_number(rest[0]) is not None:
+            self._warn(self.about(key, "only the first number is used, as in codeml."))
+        return number + 0.0  # not -0.0
 
     def integer(self, key: str, default: int, lowest: float = -1e9, highest: float = 1e9) -> int:
         number = self.number(key, default, lowest, highest)

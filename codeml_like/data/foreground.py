@@ -51,6 +51,14 @@ def branch_name(tree: Tree, names: Sequence[str], branch: int) -> str:
     return f"stem({', '.join(_protected(names[tip]) for tip in tips)})"
 
 
+def labelled_branches(tree: Tree, names: Sequence[str]) -> dict[int, list[str]]:
+    """The names of the branches that have each label above 0."""
+    by_label: dict[int, list[str]] = {}
+    for branch in np.flatnonzero(tree.labels).tolist():
+        by_label.setdefault(int(tree.labels[branch]), []).append(branch_name(tree, names, branch))
+    return dict(sorted(by_label.items()))
+
+
 def _protected(name: str) -> str:
     if name == name.strip() and not set(name) & set(",()'\"#*"):
         return name

@@ -3,12 +3,16 @@
 from .errors import InputError
 
 MAX_FILE_BYTES = 1_000_000_000
+MAX_CONTROL_BYTES = 1_000_000
 MAX_SEQUENCES = 50_000
 MAX_COLUMNS = 30_000_000
 MAX_CELLS = 600_000_000  # sequences times columns
 MAX_PARTITIONS = 10_000
 MAX_TREE_NODES = 1_000_000  # before pruning
 MAX_LABEL = 10_000
+MAX_CLADES = 100  # the largest label under a clade model
+MAX_THREADS = 1024
+MAX_SEED = 2**53
 
 
 def check_limit(place: str, value: float, limit: int, things: str) -> None:

@@ -22,6 +22,13 @@ def quoted(text: str, longest: int = _LONGEST_QUOTE) -> str:
     return repr(text if len(text) <= longest else text[:longest] + "...")
 
 
+def printable(text: str) -> str:
+    """A user's text with control characters spelt out, so that it cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
 def excerpt(text: str) -> str:
     return quoted(text.strip(), 30)
 

@@ -9,14 +9,13 @@ from .messages import at_line
 _REMEDY = "Save it as plain, uncompressed text in UTF-8."
 
 
-def read_text(path: Path, source: str) -> str:
+def read_text(path: Path, source: str, limit: int = MAX_FILE_BYTES, errors: str = "strict") -> str:
     """The text of a UTF-8 file, with \\n line ends. Messages call the file `source`."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            size = path.stat().st_size
-            check_limit(source, size, MAX_FILE_BYTES, "bytes")
+        with path.open(encoding="utf-8-sig", errors=errors) as file:
+            check_limit(source, path.stat().st_size, limit, "bytes")
             # A pipe has no size, so the reading itself must be bounded.
-            text = file.read(-1 if path.is_file() else MAX_FILE_BYTES + 1)
+            text = file.read(-1 if path.is_file() else limit + 1)
     except FileNotFoundError:
         raise InputError(f"{source}: no such file (looked for {path.absolute()}).") from None
     except OSError as error:
@@ -26,7 +25,7 @@ def read_text(path: Path, source: str) -> str:
         raise InputError(f"{place}: this is not UTF-8 text. {_REMEDY}") from None
     except ValueError:
         raise InputError(f"{source!r} is not a possible file name.") from None
-    check_limit(source, len(text), MAX_FILE_BYTES, "bytes")
+    check_limit(source, len(text), limit, "bytes")
     if "\0" in text:
         raise InputError(f"{source}: this is not UTF-8 text, for it holds null bytes. {_REMEDY}")
     return text

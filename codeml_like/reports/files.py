@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..data.errors import InputError
-from .options import OutputOptions
+from .options import OutputOptions, is_stream
 
 
 @contextmanager
@@ -17,55 +17,74 @@ def _writing(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
 
 
-def _is_device(path: Path) -> bool:
-    return path.exists() and not path.is_file()
+def _is_input(path: Path, inputs: Sequence[Path]) -> bool:
+    for other in inputs:
+        # Either may be absent, or be removed this moment by another run in the same folder.
+        with suppress(OSError):
+            if path.samefile(other) and path.is_file():
+                return True
+    return False
 
 
-def _inputs_among(paths: Iterable[Path], inputs: Sequence[Path]) -> list[Path]:
-    present = [path for path in inputs if os.path.isfile(path)]
-    return [p for p in paths if os.path.isfile(p) and any(p.samefile(other) for other in present)]
-
-
-def check_outputs(options: OutputOptions, inputs: Sequence[Path]) -> None:
-    paths, outfile = options.paths().values(), options.outfile
-    for path in _inputs_among(paths, inputs):
-        raise InputError(
+def _obstacle(path: Path, inputs: Sequence[Path]) -> InputError | None:
+    if _is_input(path, inputs):
+        return InputError(
             f"{path} is an input of this run, and its output would overwrite it. "
             "Change outfile, or rename the input."
         )
-    if [os.path.realpath(path) for path in paths].count(os.path.realpath(outfile)) > 1:
+    if os.path.isdir(path):
+        return InputError(f"{path} is a folder, but this run writes a file of that name.")
+    return None
+
+
+def _check_outfile(options: OutputOptions, inputs: Sequence[Path]) -> None:
+    outfile = options.outfile
+    if obstacle := _obstacle(outfile, inputs):
+        raise obstacle
+    targets = [os.path.realpath(path) for path in options.paths().values()]
+    if targets.count(os.path.realpath(outfile)) > 1 and not is_stream(outfile):
         raise InputError(f"outfile = {outfile} is a file that every run writes. Choose another.")
-    if os.path.isdir(outfile):
-        raise InputError(f"outfile = {outfile} is a folder. Name a file.")
     if not os.path.isdir(outfile.parent):
         raise InputError(f"outfile = {outfile}: there is no folder {outfile.parent}. Create it.")
 
 
+def check_outputs(options: OutputOptions, inputs: Sequence[Path]) -> None:
+    _check_outfile(options, inputs)
+    for path in options.paths().values():
+        if obstacle := _obstacle(path, inputs):
+            raise obstacle
+
+
 def clear_outputs(options: OutputOptions, inputs: Sequence[Path]) -> None:
     """Remove what an earlier run left, and leave an empty main file, as pipelines expect."""
-    check_outputs(options, inputs)
+    _check_outfile(options, inputs)
     for name, path in reversed(options.paths().items()):
+        if is_stream(path) or _is_input(path, inputs):
+            continue
         with _writing(path):
-            if _is_device(path):
-                continue
             if name and not path.is_symlink():
                 path.unlink(missing_ok=True)
             else:
                 path.write_bytes(b"")
+    # Only now, so that this refusal too leaves no old results behind.
+    check_outputs(options, inputs)
 
 
 def write_outputs(options: OutputOptions, contents: Mapping[str, Iterable[str]]) -> None:
     """Write every file under a temporary name, and only then move them in, the main file last."""
     staged: dict[Path, Path] = {}
+    tag = os.urandom(6).hex()  # process numbers repeat among machines that share a folder
     try:
         for name, path in options.paths().items():
             with _writing(path):
                 target = path
-                if not _is_device(path):
+                if not is_stream(path):
                     final = path.resolve()
-                    target = final.with_name(f".{final.name[:200]}.{os.getpid()}.partial")
+                    target = final.with_name(f".{final.name[:50]}.{tag}.partial")
                     staged[target] = final
-                with target.open("w", encoding="utf-8", newline="\n") as file:
+                with target.open(
+                    "w", encoding="utf-8", errors="backslashreplace", newline="\n"
+                ) as file:
                     file.writelines(contents[name])
         for temporary, final in staged.items():
             with _writing(final):

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from ..analyses.job import Dataset, Job
 from ..analyses.support import alignment_warnings
-from ..data.foreground import branch_name
-from ..data.messages import counted, listed
+from ..data.foreground import labelled_branches
+from ..data.messages import counted, listed, printable
 from ..data.newick import format_newick
 from .options import OutputOptions
-from .text import printable, tip_names
+from .text import tip_names
 
 _LENGTHS = {"ignore": "estimated", "start": "estimated, from the tree's", "fix": "fixed"}
 _MOST_TIPS_SHOWN = 60
@@ -47,11 +47,10 @@ def _dataset(job: Job, dataset: Dataset) -> Iterator[str]:
             f"Tree:       {tree.source}: {'rooted' if tree.is_rooted else 'unrooted'}, "
             f"{tree.n_branches} branches, lengths {_LENGTHS[job.tree_lengths]}"
         )
-        labels = [0] * tree.n_branches if job.each_foreground else tree.labels.tolist()
+        if job.each_foreground:
+            tree = tree._replace(labels=0 * tree.labels)
         if tree.n_tips <= _MOST_TIPS_SHOWN:
-            marks = [f" #{label}" if label else "" for label in labels]
+            marks = [f" #{label}" if label else "" for label in tree.labels.tolist()]
             yield " " * 12 + format_newick(tree, tip_names(alignment, tree), marks)
-        for label in sorted(set(labels) - {0}):
-            branches = [b for b, own in enumerate(labels) if own == label]
-            names = [branch_name(tree, alignment.names, branch) for branch in branches]
-            yield f"Label #{label}:".ljust(12) + listed(names)
+        for label, branches in labelled_branches(tree, alignment.names).items():
+            yield f"Label #{label}:".ljust(12) + listed(branches)

@@ -1,6 +1,7 @@
 """Where a run's files go, and what PAML's layout needs to know beyond the results."""
 
 import os
+import stat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,16 @@ TREE_FILES = ("lnf",)
 PAIR_FILES = ("2ML.dN", "2ML.dS", "2ML.t")
 VERBOSE_FILES = ("4fold.nuc",)
 SUFFIXES = (".json", ".summary.txt", ".sites.tsv")
+
+
+def is_stream(path: Path) -> bool:
+    """Whether a path is a device or a pipe, which cannot be replaced or have files beside it."""
+    try:
+        mode = os.stat(path).st_mode
+    except OSError:
+        return False
+    # /dev/stdout passes for a plain file when it is redirected to one.
+    return not stat.S_ISREG(mode) or str(path.parent) in ("/dev", "/dev/fd", "/proc/self/fd")
 
 
 class OutputOptions(NamedTuple):
@@ -23,7 +34,6 @@ class OutputOptions(NamedTuple):
         """Every file of the run, by its fixed name or suffix. The main file, "", comes last."""
         names = SIDE_FILES + (PAIR_FILES if self.pairwise else TREE_FILES)
         paths = {name: self.folder / name for name in names + VERBOSE_FILES * (self.verbose > 0)}
-        # Nothing can go beside a device such as /dev/null.
-        if os.path.isfile(self.outfile) or not os.path.exists(self.outfile):
+        if not is_stream(self.outfile):
             paths |= {suffix: Path(f"{self.outfile}{suffix}") for suffix in SUFFIXES}
         return paths | {"": self.outfile}

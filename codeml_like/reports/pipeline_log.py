@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ..analyses.results import Results
+from ..data.messages import printable
 from .paml import VERSION_LINE
-from .text import clock, printable
+from .text import clock
 
 
 def pipeline_log(results: Results, seconds: float) -> Iterator[str]:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..analyses.results import Results
-from .text import first_residues, printable
+from ..data.messages import printable
+from .text import first_residues
 
 _COLUMNS = (
     "dataset tree model foreground method site column residue p_selected mean_omega sd_omega "

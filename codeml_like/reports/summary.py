@@ -6,9 +6,9 @@ import numpy as np
 
 from .. import __version__
 from ..analyses.results import DatasetResult, Fit, RatioTest, Results
-from ..data.messages import counted, listed
+from ..data.messages import counted, listed, printable
 from ..engine.parameters import LENGTHS
-from .text import first_residues, fit_name, printable, table
+from .text import first_residues, fit_name, table
 
 _SHORT = 12  # rows of a table, or sites of a list, on a terminal
 _CONFIDENT = 0.95
@@ -17,21 +17,34 @@ _LEVEL = 0.05
 
 def summary_lines(results: Results, brief: bool = False) -> Iterator[str]:
     """In `brief` form, long tables are cut short and the estimates are left out."""
-    lines = [f"pycodeml {__version__}"]
+    job, lines = results.job, [f"pycodeml {__version__}"]
     for number, dataset in enumerate(results.datasets, 1):
         alignment = dataset.alignment
         source = alignment.source + (f", data set {number}" if len(results.datasets) > 1 else "")
         lines.append(
             f"\n{source}: {len(alignment.names)} sequences, {counted(alignment.n_sites, 'codon')}, "
-            f"{alignment.code.name} code, {results.job.matrix.frequencies}"
+            f"{alignment.code.name} code, {job.matrix.frequencies}"
         )
         sections = [_pairs(dataset, brief)] if dataset.pairs else _fit_sections(dataset, brief)
+        if not job.each_foreground and any(choice.uses_labels for choice in job.models):
+            sections.insert(0, _cut(list(_foregrounds(dataset, brief)), brief))
         for section in sections:
             lines += ["", *section] if section else []
     if results.warnings:
         lines += ["", "Warnings", *(f"  {warning}" for warning in results.warnings)]
     for line in lines:
         yield ("\n" if line.startswith("\n") else "") + printable(line.removeprefix("\n")) + "\n"
+
+
+def _foregrounds(dataset: DatasetResult, brief: bool) -> Iterator[str]:
+    from ..data.foreground import labelled_branches
+
+    trees = {fit.setting.number: fit.setting.tree for fit in dataset.fits}
+    for number, tree in trees.items():
+        where = f" of tree {number}" if len(trees) > 1 else ""
+        for label, branches in labelled_branches(tree, dataset.alignment.names).items():
+            shown = listed(branches) if brief else ", ".join(branches)
+            yield f"Foreground #{label}{where}: {shown}"
 
 
 def _fit_sections(dataset: DatasetResult, brief: bool) -> list[list[str]]:

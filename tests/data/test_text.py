@@ -31,7 +31,6 @@ def test_files_that_cannot_be_opened_are_named(tmp_path):
     assert refusal(text.read_text, tmp_path, "folder").startswith("folder: cannot be read")
 
 
-def test_a_huge_file_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(text, "MAX_FILE_BYTES", 10)
+def test_a_huge_file_is_refused(tmp_path):
     (tmp_path / "gene").write_bytes(b"\xff" * 11)
-    assert "limit of 10" in refusal(text.read_text, tmp_path / "gene", "gene")
+    assert "limit of 10" in refusal(text.read_text, tmp_path / "gene", "gene", 10)
