@@ -42,10 +42,11 @@ class Gene(NamedTuple):
             self.matrix.frequencies,
         )
 
-    def by_class(self, classes: Classes) -> np.ndarray:
+    def by_class(self, classes: Classes, precision: Precision) -> np.ndarray:
         """Pattern log-likelihoods in each of some classes that belong to no model."""
         process = Process(None, (classes,))
-        return Likelihood(self.patterns, self.tree, process, self.workspace).by_class(process)
+        likelihood = Likelihood(self.patterns, self.tree, process, self.workspace)
+        return likelihood.by_class(process, precision)
 
 
 class Mixture(NamedTuple):
@@ -104,13 +105,17 @@ class Objective:
         process = self._process(values, None)
         return self._planned(process).by_class(process)
 
-    def at_other_omegas(self, values: Values, omegas: np.ndarray) -> np.ndarray:
-        """Pattern log-likelihoods of classes with `omegas`, (n, n_branch_types), and all else kept."""
+    def at_other_omegas(
+        self, values: Values, omegas: np.ndarray, precision: Precision = DOUBLE
+    ) -> np.ndarray:
+        """Pattern log-likelihoods of classes with `omegas`, (n, n_branch_types), at `values`."""
         mixture = self.mixture(values)
         distinct = np.array(sorted(set(omegas.ravel().tolist())))
         matrices = np.searchsorted(distinct, omegas)[:, self.branch_types]
         times = values[LENGTHS] / mixture.flux[self.branch_types]
-        return self.gene.by_class(self.gene.classes(mixture.rates, distinct, matrices, times))
+        return self.gene.by_class(
+            self.gene.classes(mixture.rates, distinct, matrices, times), precision
+        )
 
     def release(self) -> None:
         """Let go of the plan of the likelihood, which is large and quick to make again."""

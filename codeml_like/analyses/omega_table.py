@@ -8,8 +8,9 @@ a small table for each type can be interpolated.
 import numpy as np
 
 from ..engine.autodiff import Number, derive, plain
-from ..engine.likelihood import Evaluation, mix
+from ..engine.likelihood import Evaluation, is_impossible, mix
 from ..engine.parameters import LENGTHS, Values
+from ..engine.workspace import SINGLE
 from ..models.base import CodonModel
 from .gene import Objective
 
@@ -73,10 +74,15 @@ class OmegaTables:
             np.outer([*_RATES, 1], self.times).ravel(),
         )
         clocks = classes.clocks + len(branches) * np.where(branches, rate_of, len(_RATES))
-        table = self._gene.by_class(classes._replace(clocks=clocks))
+        table = self._gene.by_class(classes._replace(clocks=clocks), SINGLE)
+        table = table.reshape(len(_OMEGAS), len(_RATES), -1)
+        # Single precision may underflow at the lowest omegas, where the logs lie on a line.
+        for k in reversed(range(len(_OMEGAS) - 2)):
+            slope = (table[k + 2] - table[k + 1]) / (_KNOTS[k + 2] - _KNOTS[k + 1])
+            on_line = table[k + 1] - slope * (_KNOTS[k + 1] - _KNOTS[k])
+            table[k] = np.where(is_impossible(table[k]), on_line, table[k])
         to_terms = np.linalg.inv(_rate_basis(_RATES)[:, 0])
-        by_rate = table.reshape(len(_OMEGAS), len(_RATES), -1).transpose(1, 0, 2)
-        return to_terms @ by_rate.reshape(len(_RATES), -1)
+        return to_terms @ table.transpose(1, 0, 2).reshape(len(_RATES), -1)
 
 
 class Likeness:

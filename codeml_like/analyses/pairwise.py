@@ -9,7 +9,7 @@ from ..data.messages import Warn, listed
 from ..data.tree import Tree
 from ..engine.curvature import Curvature
 from ..engine.likelihood import is_impossible
-from ..engine.optimiser import Climber
+from ..engine.optimiser import Climb
 from ..engine.parameters import LENGTHS, Parameter
 from ..engine.patterns import find_patterns
 from ..engine.workspace import Workspace
@@ -53,7 +53,7 @@ def fit_pairs(
             guess = first_guess(gene, alignment)
             guess[LENGTHS] = np.array([0, guess[LENGTHS].sum()])
             curvature = Curvature(objective.space, patterns.counts)
-            summit = Climber(objective.evaluate, objective.space, curvature).climb(guess)
+            summit = Climb(objective.evaluate, objective.space, curvature, guess).run()
 
             impossible = is_impossible(summit.by_pattern)
             if impossible.any():

@@ -9,6 +9,7 @@ import numpy as np
 from ..engine.likelihood import mix
 from ..engine.optimiser import Summit
 from ..engine.parameters import Space, Values
+from ..engine.workspace import SINGLE
 from .gene import Objective
 
 _LEAST_GAIN = 1e-4
@@ -28,13 +29,13 @@ def promising_probes(objective: Objective, summit: Summit) -> list[Values]:
     # Each distinct class is pruned once, at the summit's synonymous times.
     rows: dict[tuple[float, ...], int] = {}
     mixtures = []
-    for probe in (probe for step in steps for probe in step):
+    for probe in (summit.values, *(probe for step in steps for probe in step)):
         weights, omegas = model.site_classes(*model.own(probe))
         keys = map(tuple, omegas[model.layout].tolist())
         mixtures.append((weights, [rows.setdefault(key, len(rows)) for key in keys]))
-    by_class = objective.at_other_omegas(summit.values, np.array(list(rows)))
+    by_class = objective.at_other_omegas(summit.values, np.array(list(rows)), SINGLE)
     by_pattern = np.array([mix(weights, by_class[members])[0] for weights, members in mixtures])
-    gains = (by_pattern - summit.by_pattern) @ objective.gene.patterns.counts
+    gains = (by_pattern[1:] - by_pattern[0]) @ objective.gene.patterns.counts
     gains = gains.reshape(len(steps), -1)
 
     profile = gains.max(axis=1)

@@ -21,7 +21,8 @@ from .job import Job
 from .posteriors import MAX_GRID_POINTS, grid_posteriors, grid_size, naive_posteriors
 from .ratio_tests import holm_adjusted, nesting, ratio_test
 from .results import Fit, RatioTest, Setting
-from .search import Optimum, Search
+from .ascents import Optimum
+from .search import Search
 from .vectors import VectorReader, to_vector
 
 

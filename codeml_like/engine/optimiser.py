@@ -75,44 +75,42 @@ class _Memory:
         return rough + (alphas / inverse.diagonal() - changes @ rough) @ inverse @ steps
 
 
-class Climber:
-    """Maximises `function`, which must accept traced values."""
+class Climb:
+    """A path from `start` up `function`, which must accept traced values. It can be paused."""
 
     def __init__(
         self,
         function: Callable[[Values, Precision], Evaluation],
         space: Space,
         curvature: Curvature,
-        tolerance: float = TOLERANCE,
-        warm_up: bool = True,  # in single precision
+        start: Values,
+        first_precision: Precision = SINGLE,
     ) -> None:
         self._function = function
         self._space = space
         self._curvature = curvature
-        self._tolerance = tolerance
-        self._first_precision = SINGLE if warm_up else DOUBLE
+        angles = space.angles(space.flatten(start))
+        angles = np.clip(angles, _OFF_BOUND / 10, np.pi / 2 - _OFF_BOUND)
+        self._point = self._evaluate(angles, first_precision)
+        self._memory = _Memory(space.n_free)
+        self._n_steps = 0
+        self._last_gain = 0.0
+        curvature.measure(angles)
 
-    def climb(
-        self, start: Values, is_decided: Callable[[Point, float], bool] | None = None
+    def run(
+        self, tolerance: float = TOLERANCE, pause: Callable[[Point, float], bool] | None = None
     ) -> Summit:
-        """The maximum above `start`.
+        """Climb until less than `tolerance` is left to gain.
 
-        `is_decided` sees each point with an estimate of the lnL still to gain. It may end the
-        climb, unconverged, when the rest of it would tell nothing new.
+        `pause` sees each point with an estimate of what is left, and may stop there, unconverged.
         """
-        space, tolerance = self._space, self._tolerance
-        angles = np.clip(
-            space.angles(space.flatten(start)), _OFF_BOUND / 10, np.pi / 2 - _OFF_BOUND
-        )
-        point, memory = self._evaluate(angles, self._first_precision), _Memory(space.n_free)
-        gain = 0.0
-        for iteration in range(_MAX_ITERATIONS):
-            if iteration % _MEASURE_EVERY == 0 and (iteration == 0 or gain > 1e-3):
-                self._curvature.measure(point.angles)
+        memory = self._memory
+        for _ in range(_MAX_ITERATIONS):
+            point, gain = self._point, self._last_gain
             guess = self._curvature.guess(point.angles, point.slopes)
             direction = memory.direction(point.gradient, guess)
             promise = float(direction @ point.gradient) / 2
-            if is_decided and is_decided(point, max(promise, gain) if iteration > 2 else np.inf):
+            if pause and pause(point, max(promise, gain) if self._n_steps > 2 else np.inf):
                 return self._summit(point, converged=False)
 
             enough = max(tolerance, point.noise / 1e4)
@@ -120,16 +118,23 @@ class Climber:
             better = None if settled else self._search_line(point, direction, enough)
             if better is not None:
                 memory.add(point, better)
-                gain, point = _gain(point, better), better
+                self._step_to(better)
             elif point.precision is SINGLE:
-                gain, point = 0.0, self._evaluate(point.angles, DOUBLE)
+                self._point, self._last_gain = self._evaluate(point.angles, DOUBLE), 0.0
             elif memory.count and promise > 30 * enough:
                 memory.count = 0
-            elif (inside := self._leave_bounds(point, guess)) is not None:
-                gain, point, memory.count = _gain(point, inside), inside, 0
+            elif (inside := self._leave_bounds(point, guess, enough)) is not None:
+                memory.count = 0
+                self._step_to(inside)
             else:
-                return self._settle(point, guess, converged=promise < 1e4 * enough)
-        return self._summit(self._evaluate(point.angles, DOUBLE), converged=False)
+                return self._settle(point, guess, enough, converged=promise < 1e4 * enough)
+        return self._summit(self._evaluate(self._point.angles, DOUBLE), converged=False)
+
+    def _step_to(self, point: Point) -> None:
+        self._last_gain, self._point = _gain(self._point, point), point
+        self._n_steps += 1
+        if self._n_steps % _MEASURE_EVERY == 0 and self._last_gain > 1e-3:
+            self._curvature.measure(point.angles)
 
     def _evaluate(self, angles: np.ndarray, precision: Precision) -> Point:
         flat = Traced(self._space.at(np.sin(angles) ** 2), [])
@@ -166,21 +171,21 @@ class Climber:
                 longest = length = length * (min(shrink, 0.5) if shrink > 0.1 else 0.1)
         return best
 
-    def _leave_bounds(self, point: Point, guess: Guess) -> Point | None:
+    def _leave_bounds(self, point: Point, guess: Guess, enough: float) -> Point | None:
         """A bound is stationary in the angles even where lnL rises inward. Look there."""
         shares = np.sin(point.angles) ** 2
         inward = np.where(shares < 0.5, 1.0, -1.0)
         pull = point.slopes * inward
         stuck = (pull > 1e-4) & guess.on_bound & (np.minimum(shares, 1 - shares) < 1e-2)
         distance = 1e-2
-        while distance * pull[stuck].sum() > 100 * self._tolerance:
+        while distance * pull[stuck].sum() > 100 * enough:
             trial = self._evaluate(np.arcsin(np.sqrt(shares + distance * inward * stuck)), DOUBLE)
-            if trial.log_likelihood > point.log_likelihood + 10 * self._tolerance + point.noise:
+            if trial.log_likelihood > point.log_likelihood + 10 * enough + point.noise:
                 return trial
             distance /= 20
         return None
 
-    def _settle(self, point: Point, guess: Guess, converged: bool) -> Summit:
+    def _settle(self, point: Point, guess: Guess, enough: float, converged: bool) -> Summit:
         """Put exactly on their bounds the elements that are pressed against them."""
         shares = np.sin(point.angles) ** 2
         nearest = np.round(shares)
@@ -189,7 +194,7 @@ class Climber:
         if pressed.any():
             values = self._space.values(self._space.at(np.where(pressed, nearest, shares)))
             total, by_pattern = self._function(values, DOUBLE)
-            if total >= point.log_likelihood - self._tolerance:
+            if total >= point.log_likelihood - enough:
                 return Summit(values, total, by_pattern, converged)
         return self._summit(point, converged)
 

@@ -19,7 +19,7 @@ import genes
 import numpy as np
 
 from codeml_like.analyses.gene import Objective
-from codeml_like.analyses.search import Ascents
+from codeml_like.analyses.ascents import Ascents
 from codeml_like.models.catalogue import choose_model
 
 MODELS = ("M1a", "M2a", "M2a_rel", "M3(3)", "M7", "M8", "M8a", "A", "A_null", "CmC", "CmD")
@@ -55,8 +55,8 @@ def shortfalls(seed, models, n_starts):
         default = search.fit(objective).summit
         seconds = time.process_time() - start
         ascents = Ascents(objective, search.likeness(objective))
-        for _ in range(n_starts):
-            ascents.climb(genes.random_values(random, objective.space, search.baseline.values))
+        base = search.baseline.values
+        ascents.climb([genes.random_values(random, objective.space, base) for _ in range(n_starts)])
         shortfall = ascents.finish().summit.log_likelihood - default.log_likelihood
         rows.append((name, seed, shortfall, default.converged, seconds))
     return rows

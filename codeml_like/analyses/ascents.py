@@ -1,0 +1,200 @@
+"""The climbs of one model from several starts, and a look around the best of them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from ..engine.curvature import Coupling, Curvature
+from ..engine.likelihood import Evaluation
+from ..engine.optimiser import Climb, Point, Summit
+from ..engine.parameters import LENGTHS, Parameter, Space, Values
+from ..engine.workspace import DOUBLE
+from .gene import MAX_LENGTH, Objective
+from .omega_table import Likeness
+from .probes import promising_probes
+
+AGREEMENT = 0.002  # starts that end this close in lnL agree
+ROUGH = 1e-4  # the tolerance of a fit that only serves as a start
+_NEAR_TOP = 2e-3  # with this little lnL left to gain, climbs can be ranked
+_SAME_PLACE = 0.004  # the summed squares of the differences between two fits' site lnL
+_WITHIN_REACH = 2.0  # how far below the best a screened start is still worth climbing
+_MAX_PROBE_ROUNDS = 4
+_SHORTEST_START = 0.02  # substitutions in the whole gene; a branch is slow to leave its bound
+
+Extra = TypeVar("Extra")
+
+
+class Optimum(NamedTuple):
+    summit: Summit
+    n_starts: int
+    n_agreeing: int
+
+
+def height(summit: Summit) -> float:
+    return summit.log_likelihood
+
+
+class _Ends(Generic[Extra]):
+    """Where climbs have ended, and how many starts led to each place."""
+
+    def __init__(self, counts: np.ndarray, slack: float) -> None:
+        self._counts = counts
+        self._slack = slack  # how far a point may lie above the end that it is taken for
+        self._summits: list[Summit] = []
+        self._n_starts: list[int] = []
+        self._extras: list[Extra] = []
+
+    @property
+    def best(self) -> Summit:
+        return max(self._summits, key=height)
+
+    def ranked(self) -> list[tuple[Summit, int, Extra]]:
+        ends = zip(self._summits, self._n_starts, self._extras, strict=True)
+        return sorted(ends, key=lambda end: -height(end[0]))
+
+    def add(self, summit: Summit, n_starts: int, extra: Extra) -> None:
+        index = self._find(summit)
+        if index is None:
+            self._summits.append(summit)
+            self._n_starts.append(n_starts)
+            self._extras.append(extra)
+        else:
+            self._n_starts[index] += n_starts
+
+    def holds(self, point: Point | Summit) -> bool:
+        return self._find(point) is not None
+
+    def outranks(self, point: Point, headroom: float) -> bool:
+        """Whether a climb is at a known end, or near the top of a clearly lower hill."""
+        deficit = height(self.best) - point.log_likelihood if self._summits else 0
+        return headroom < min(_NEAR_TOP, deficit / 100) or self.holds(point)
+
+    def _find(self, point: Point | Summit) -> int | None:
+        """An end that gives every site the same likelihood, whatever its parameters."""
+        for index, summit in enumerate(self._summits):
+            if (
+                -self._slack < height(summit) - point.log_likelihood < _SAME_PLACE
+                and self._counts @ (summit.by_pattern - point.by_pattern) ** 2 < _SAME_PLACE
+            ):
+                return index
+        return None
+
+
+class Ascents:
+    """A mixture has a `likeness`, to screen starts on and to estimate the curvature from."""
+
+    def __init__(self, objective: Objective, likeness: Likeness | None) -> None:
+        self._objective = objective
+        self._model = objective.model
+        self._likeness = likeness
+        self._counts = objective.gene.patterns.counts
+        self._ends: _Ends[None] = _Ends(self._counts, slack=1e-6)
+        self._n_dropped = 0
+
+    def screen_and_climb(self, starts: Sequence[Values]) -> None:
+        if self._likeness is None or not self._model.can_be_screened:
+            self.climb(starts)
+            return
+        screened: _Ends[None] = _Ends(self._counts, _NEAR_TOP)
+        chosen, n_starts = [], []
+        for start in starts:
+            summit = self._screen(self._likeness, start, screened)
+            if screened.holds(summit) or self._is_borne_out(summit):
+                screened.add(summit, 1, None)
+            else:
+                chosen.append(start)
+                n_starts.append(1)
+        for summit, count, _ in screened.ranked():
+            if height(summit) > height(screened.best) - _WITHIN_REACH:
+                chosen.append(summit.values)
+                n_starts.append(count)
+            else:
+                self._n_dropped += count
+        self.climb(chosen, n_starts)
+
+    def climb(self, starts: Sequence[Values], n_starts: Sequence[int] = ()) -> None:
+        """Climb from all starts to near their tops, then finish those that may yet be best."""
+        objective, ends = self._objective, self._ends
+        paused: _Ends[tuple[Climb, np.ndarray | None]] = _Ends(self._counts, _NEAR_TOP)
+
+        def is_near_top(point: Point, headroom: float) -> bool:
+            return headroom < _NEAR_TOP or paused.holds(point) or ends.holds(point)
+
+        for start, count in zip(starts, n_starts or [1] * len(starts), strict=True):
+            if objective.lengths_are_free:
+                shortest = _SHORTEST_START / self._counts.sum()
+                start = {**start, LENGTHS: np.maximum(start[LENGTHS], shortest)}
+            anchor = objective.anchor(start)
+            climb = self._begin(start, anchor)
+            paused.add(climb.run(pause=is_near_top), count, (climb, anchor))
+
+        for _, count, (climb, anchor) in paused.ranked():
+            summit = climb.run(pause=ends.outranks)
+            if anchor is not None:
+                anchored = summit.values[LENGTHS]
+                summit = summit._replace(values=objective.unanchored(summit.values, anchor))
+                # The upper bound of a length is a crease in anchored terms, where a climb stalls.
+                if max(anchored.max(), summit.values[LENGTHS].max()) > 0.9 * MAX_LENGTH:
+                    summit = self._begin(summit.values, None).run(pause=ends.outranks)
+            ends.add(summit, count, None)
+
+    def finish(self) -> Optimum:
+        ends = self._ends
+        for _ in range(_MAX_PROBE_ROUNDS):
+            probed = ends.best
+            self.climb(promising_probes(self._objective, probed))
+            if height(ends.best) < height(probed) + AGREEMENT:
+                break
+        best, ranked = ends.best, ends.ranked()
+        return Optimum(
+            best._replace(values=self._model.tidy(best.values)),
+            sum(count for _, count, _ in ranked) + self._n_dropped,
+            sum(count for summit, count, _ in ranked if height(summit) > height(best) - AGREEMENT),
+        )
+
+    def _begin(self, start: Values, anchor: np.ndarray | None) -> Climb:
+        objective, likeness = self._objective, self._likeness
+        if likeness is None:
+            curvature = Curvature(objective.space, self._counts)
+        else:
+
+            def approximately(values: Values) -> Evaluation:
+                totals = values[LENGTHS] @ likeness.membership
+                return likeness.evaluate({**values, LENGTHS: totals}, anchor)
+
+            curvature = self._coupled(objective.space, objective.branch_types, approximately)
+        return Climb(partial(objective.evaluate, anchor=anchor), objective.space, curvature, start)
+
+    def _coupled(
+        self, space: Space, branch_types: np.ndarray, function: Callable[[Values], Evaluation]
+    ) -> Curvature:
+        names = [parameter.name for parameter in self._model.parameters]
+        coupling = Coupling(names, branch_types, lambda values: function(values).by_pattern)
+        return Curvature(space, self._counts, coupling)
+
+    def _screen(self, likeness: Likeness, start: Values, ends: _Ends) -> Summit:
+        """Climb on the likeness, where the branches of a type stretch together."""
+        objective = self._objective
+        anchor, totals = objective.anchor(start), start[LENGTHS] @ likeness.membership
+        by_type = Parameter(LENGTHS, totals, totals, len(totals))
+        if anchor is not None:
+            by_type = by_type._replace(lower=likeness.shortest(anchor), upper=50 * totals)
+        space = Space([by_type, *self._model.parameters])
+
+        def function(values: Values, _: object = None) -> Evaluation:
+            return likeness.evaluate(values, anchor)
+
+        curvature = self._coupled(space, np.arange(len(totals)), function)
+        climb = Climb(function, space, curvature, {**start, LENGTHS: totals}, DOUBLE)
+        summit = climb.run(ROUGH, lambda point, _: ends.holds(point))
+        stretch = summit.values[LENGTHS] / np.where(totals > 0, totals, 1)
+        lengths = start[LENGTHS] * stretch[objective.branch_types]
+        values = objective.unanchored({**start, **summit.values, LENGTHS: lengths}, anchor)
+        return summit._replace(values=objective.space.bounded(values))
+
+    def _is_borne_out(self, screened: Summit) -> bool:
+        """The likeness can promise too much far from where it was tabulated."""
+        real = self._objective.evaluate(screened.values).log_likelihood
+        return bool(real > height(screened) - _WITHIN_REACH - self._counts.sum() / 200)
