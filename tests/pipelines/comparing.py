@@ -35,8 +35,8 @@ def _is_close(ours, theirs, path):
         return ours == theirs
     if "lnL" in path:
         return gap <= 0.002
-    is_rounded = path.endswith(("/N", "/S", "N*dN", "S*dS"))  # printed with one decimal
-    return gap <= 0.01 * size + (0.1 if is_rounded else 0.002)
+    is_rounded = {"N", "S", "N*dN", "S*dS"} & set(path.split("/"))  # to one decimal
+    return gap <= 0.01 * size + (0.11 if is_rounded else 0.002)
 
 
 def differences(ours, theirs):

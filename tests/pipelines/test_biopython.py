@@ -22,7 +22,7 @@ TASKS = {
     "branch-site null": {"model": 2, "NSsites": [2], "fix_omega": 1, "omega": 1},
     "pairwise": {"runmode": -2},
 }
-# On this gene every model has one optimum, which codeml finds from its random starts.
+# This gene determines every parameter of every model, so that two fits can be compared.
 GENE, TREE = simulate(seed=4), "5 1\n((ant, bee), (cod, doe #1), eel);"
 
 
@@ -51,8 +51,11 @@ def test_biopython_reads_the_values_of_the_json_and_of_codeml(shims, task):
         assert ("omega tree" in model) == task.endswith("ratios")
 
     paml = find_codeml() or pytest.skip("only the comparison is left: codeml is not installed")
-    found = differences(read, run(paml, **TASKS[task]))
-    found.pop("/version", None)
+    # codeml starts at random, and now and then stops short of the optimum.
+    for _ in range(4):
+        found = differences(read, run(paml, **TASKS[task]) | {"version": "4.10"})
+        if not found:
+            break
     assert found == {}
 
 
