@@ -93,26 +93,24 @@ class Ascents:
         self._ends: _Ends[None] = _Ends(self._counts, slack=1e-6)
         self._n_dropped = 0
 
-    def screen_and_climb(self, starts: Sequence[Values]) -> None:
-        if self._likeness is None or not self._model.can_be_screened:
-            self.climb(starts)
-            return
+    def screen(self, starts: Sequence[Values]) -> list[tuple[Values, int]]:
+        """The places worth climbing from, each with the number of `starts` that led there."""
+        if self._likeness is None:
+            return [(start, 1) for start in starts]
         screened: _Ends[None] = _Ends(self._counts, _NEAR_TOP)
-        chosen, n_starts = [], []
+        chosen = []
         for start in starts:
-            summit = self._screen(self._likeness, start, screened)
+            summit = self._climb_likeness(self._likeness, start, screened)
             if screened.holds(summit) or self._is_borne_out(summit):
                 screened.add(summit, 1, None)
             else:
-                chosen.append(start)
-                n_starts.append(1)
+                chosen.append((start, 1))
         for summit, count, _ in screened.ranked():
             if height(summit) > height(screened.best) - _WITHIN_REACH:
-                chosen.append(summit.values)
-                n_starts.append(count)
+                chosen.append((summit.values, count))
             else:
                 self._n_dropped += count
-        self.climb(chosen, n_starts)
+        return chosen
 
     def climb(self, starts: Sequence[Values], n_starts: Sequence[int] = ()) -> None:
         """Climb from all starts to near their tops, then finish those that may yet be best."""
@@ -174,8 +172,8 @@ class Ascents:
         coupling = Coupling(names, branch_types, lambda values: function(values).by_pattern)
         return Curvature(space, self._counts, coupling)
 
-    def _screen(self, likeness: Likeness, start: Values, ends: _Ends) -> Summit:
-        """Climb on the likeness, where the branches of a type stretch together."""
+    def _climb_likeness(self, likeness: Likeness, start: Values, ends: _Ends) -> Summit:
+        """Here the branches of a type stretch together."""
         objective = self._objective
         anchor, totals = objective.anchor(start), start[LENGTHS] @ likeness.membership
         by_type = Parameter(LENGTHS, totals, totals, len(totals))

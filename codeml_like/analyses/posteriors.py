@@ -58,7 +58,8 @@ def _distinct_classes(grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Every class on the grid once: its omegas, its class, and which each choice of omegas has."""
     axes = np.meshgrid(*grid.omega_axes.values(), indexing="ij", sparse=True)
     shape = tuple(map(len, grid.omega_axes.values()))
-    omegas, class_of_row, members = [], [], []
+    omegas, members = [], []
+    class_of_row: list[int] = []
     for k, by_type in enumerate(grid.omegas(*axes)):
         # A class varies only along the axes that it uses.
         variants = np.stack(np.broadcast_arrays(*by_type), axis=-1)
@@ -83,7 +84,7 @@ def _by_site(
     """From the probability that each pattern has the `omegas` of each row."""
     model: CodonModel = objective.model
     of_site = objective.gene.patterns.of_site
-    classes = (rows.T @ np.equal.outer(class_of_row, np.arange(model.n_classes)))[of_site]
+    classes = (rows.T @ np.equal.outer(class_of_row, np.arange(class_of_row[-1] + 1)))[of_site]
     if model.selected_classes:
         return SitePosteriors(classes, classes[:, model.selected_classes].sum(axis=1))
     if omegas.shape[1] > 1:

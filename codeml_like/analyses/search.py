@@ -41,15 +41,23 @@ class Search:
         model = objective.model
         if model.family == "M0" and objective.space.is_free[-1] and not more_starts:
             return Optimum(self.baseline, 1, 1)
-        base = self.baseline.values
-        omega = float(np.clip(base["omega"], 0.005, 5))
         ascents = Ascents(objective, self.likeness(objective))
-        ascents.screen_and_climb(
-            [objective.space.bounded({**base, **model.named(own)}) for own in model.starts(omega)]
-        )
-        for start in more_starts:
-            ascents.climb([objective.space.bounded(start)])
+        starts, stone = self._starts(objective), model.stepping_stone()
+        if stone is None:
+            chosen = ascents.screen(starts)
+        else:
+            simpler = Objective(objective.gene, stone.model)
+            found = Ascents(simpler, self.likeness(simpler)).screen(self._starts(simpler))
+            chosen = [({**values, **stone.embed(values)}, count) for values, count in found]
+            chosen += [(start, 1) for start in starts]
+        chosen += [(start, 1) for start in more_starts]
+        ascents.climb([objective.space.bounded(v) for v, _ in chosen], [n for _, n in chosen])
         return ascents.finish()
+
+    def _starts(self, objective: Objective) -> list[Values]:
+        base, model = self.baseline.values, objective.model
+        omega = float(np.clip(base["omega"], 0.005, 5))
+        return [objective.space.bounded(base | model.named(own)) for own in model.starts(omega)]
 
     def improve(self, objective: Objective, optimum: Optimum, start: Values) -> Optimum:
         """Climb from `start` as well, if it is already better than `optimum`."""

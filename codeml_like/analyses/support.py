@@ -51,7 +51,7 @@ def at_bounds(objective: Objective, values: Values) -> Iterator[str]:
 
 def _blank_branches(alignment: CodonAlignment, tree: Tree) -> np.ndarray:
     """The branches with nothing but gaps on one side."""
-    has_data = ~alignment.compatible.all(axis=1)[alignment.codons].all(axis=1)
+    has_data = ~np.asarray(alignment.compatible.all(axis=1))[alignment.codons].all(axis=1)
     below = has_data.astype(int).tolist() + [0] * (tree.n_branches + 1 - tree.n_tips)
     for parent, child in zip(
         tree.parents[::-1].tolist(), tree.children[::-1].tolist(), strict=True
@@ -69,7 +69,7 @@ def idle_omegas(objective: Objective, alignment: CodonAlignment, values: Values)
     for p in objective.model.parameters:
         if p.informed_by is not None:
             changes = _changes(alignment, objective.gene.tree, values)
-            is_silent = np.bincount(p.informed_by, changes, p.size) < _NO_CHANGE
+            is_silent = np.bincount(p.informed_by, changes, p.n_elements) < _NO_CHANGE
             is_free = objective.space.is_free[objective.space.places[p.name]]
             yield from _named(objective, p, is_silent & is_free)
 

@@ -14,6 +14,7 @@ from ..engine.parameters import LENGTHS, Values
 from ..models.base import Null
 from ..models.catalogue import ModelChoice
 from . import support
+from .ascents import Optimum
 from .divergence import divergence
 from .first_guess import first_guess
 from .gene import Gene, Objective
@@ -21,7 +22,6 @@ from .job import Job
 from .posteriors import MAX_GRID_POINTS, grid_posteriors, grid_size, naive_posteriors
 from .ratio_tests import holm_adjusted, nesting, ratio_test
 from .results import Fit, RatioTest, Setting
-from .ascents import Optimum
 from .search import Search
 from .vectors import VectorReader, to_vector
 
@@ -52,8 +52,8 @@ def settings_of(
 
     tree = whole.tree
     # Without a clock, the two branches at a root are one. It is named by the lower node.
-    halves = np.flatnonzero(tree.parents == tree.root) if tree.is_rooted else []
-    halves = sorted(halves, key=lambda branch: tree.children[branch])
+    at_root = np.flatnonzero(tree.parents == tree.root).tolist() if tree.is_rooted else []
+    halves: list[int] = sorted(at_root, key=lambda branch: tree.children[branch])
     for branch in range(tree.n_branches):
         if branch not in halves[1:]:
             labels = np.zeros(tree.n_branches, dtype=np.intp)

@@ -1,1 +1,15 @@
 """The likelihood, its gradient and its maximum. Nothing here knows a model by name."""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    # The modules compiled from pyx/. Cython checks their arguments at each call.
+    _beta: Any
+    _counting: Any
+    _exponential: Any
+    _exponential_single: Any
+    _grid: Any
+    _parsimony: Any
+    _patterns: Any
+    _pruning: Any
+    _pruning_single: Any

@@ -117,5 +117,7 @@ class Curvature:
         events = np.full(len(flat), changes.sum())
         for p in self._space.parameters:
             if p.informed_by is not None and not self._coupling:
-                events[self._space.places[p.name]] = np.bincount(p.informed_by, changes, p.size)
+                events[self._space.places[p.name]] = np.bincount(
+                    p.informed_by, changes, p.n_elements
+                )
         return events[self._space.free]

@@ -57,8 +57,6 @@ class CodonModel:
     layout: np.ndarray  # (n_classes, n_branch_types), indices into SiteClasses.omegas
     # The classes whose sites count as selected; None for those with omega above 1.
     selected_classes: tuple[int, ...] | None = None
-    # Whether starts can be ranked with the relative branch lengths held at M0's.
-    can_be_screened = True
 
     def site_classes(self, *values: Number) -> SiteClasses:
         """From the values of `parameters`, in order. They may be traced."""
@@ -74,6 +72,12 @@ class CodonModel:
 
     def nulls(self) -> Iterator[Null]:
         yield from ()
+
+    def stepping_stone(self) -> Null | None:
+        """For a model whose optima differ in their relative branch lengths, and so cannot be
+        ranked at M0's: a simpler one that can be, whose optima are further starts.
+        """
+        return None
 
     def grid(self) -> Grid | None:
         return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data.tree import Tree
 from ..engine.autodiff import Number, join
-from ..engine.parameters import Values, proportions
+from ..engine.parameters import Parameter, Values, proportions
 from .base import (
     PROBE_WEIGHTS,
     CodonModel,
@@ -26,6 +26,7 @@ from .site import (
     RelaxedSelection,
     conserved_starts,
     last_class_probes,
+    with_empty_class_neutral,
 )
 
 
@@ -106,6 +107,9 @@ class BranchSite(CodonModel):
     def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
         return last_class_probes(values)
 
+    def tidy(self, values: Values) -> Values:
+        return with_empty_class_neutral(self, values)
+
     def nulls(self) -> Iterator[Null]:
         if self._fixed_omega is None:
             yield Null(
@@ -135,8 +139,7 @@ class CladeC(CodonModel):
 
     name = family = "CmC"
     citation = "Bielawski & Yang 2004, J. Mol. Evol. 59:121"
-    can_be_screened = False  # the optima differ in which clade's branches carry the changes
-    _shared = (CONSERVED,)
+    _shared: tuple[Parameter, ...] = (CONSERVED,)
 
     def __init__(self, types: np.ndarray, fixed_omega: float | None = None) -> None:
         self._types = types
@@ -153,10 +156,8 @@ class CladeC(CodonModel):
 
     def starts(self, omega: float) -> Iterator[Sequence[Any]]:
         p0, omega0 = conserved_starts(omega)
-        same, low = np.ones(self._n_types), min(omega, 0.6)
-        yield (0.55, 0.1, 0.35), low / 10, low * same
-        yield with_last_weight(np.array([p0, 1 - p0, 0]), 0.07), omega0, (3 + omega) * same
-        yield (0.35, 0.1, 0.55), low, low / 10 * same
+        low = min(omega, 0.6)
+        yield (0.35, 0.1, 0.55), low, np.full(self._n_types, low / 10)
         for clade in range(self._n_types):
             omegas = np.where(np.arange(self._n_types) == clade, 2 + omega, omega0)
             yield with_last_weight(np.array([p0, 1 - p0, 0]), 0.15), omega0, omegas
@@ -168,12 +169,15 @@ class CladeC(CodonModel):
                 omegas = np.where(np.arange(self._n_types) == clade, omega, divergent)
                 yield [(with_last_weight(weights, w), *shared, omegas) for w in PROBE_WEIGHTS]
 
-    def nulls(self) -> Iterator[Null]:
+    def stepping_stone(self) -> Null:
         def same_in_all_clades(v: Values) -> Values:
-            return self.named([v["proportions"], v["omega0"], [v["omega2"]] * self._n_types])
+            return {"omega1": 1.0, **v, "clade_omegas": np.full(self._n_types, v["omega2"])}
 
+        return Null(RelaxedSelection(), same_in_all_clades, is_asymptotic=True)
+
+    def nulls(self) -> Iterator[Null]:
         if self._fixed_omega is None:
-            yield Null(RelaxedSelection(), same_in_all_clades, is_asymptotic=True)
+            yield self.stepping_stone()
 
     def grid(self) -> Grid | None:
         if self._fixed_omega is not None:
@@ -202,6 +206,8 @@ class CladeD(CladeC):
     def starts(self, omega: float) -> Iterator[Sequence[Any]]:
         for weights, omega0, divergent in super().starts(omega):
             yield weights, omega0, min(0.2 + 2 * omega, 1.0), divergent
+        low = min(omega, 0.3)
+        yield (0.45, 0.4, 0.15), low / 10, low, np.full(self._n_types, 4 * low)
 
     def nulls(self) -> Iterator[Null]:
         if self._fixed_omega is None:

@@ -21,7 +21,9 @@ class Observed(NamedTuple):
 
 def observed_frequencies(alignment: CodonAlignment, codons: np.ndarray) -> Observed:
     """In some rows of `alignment.codons`. Ambiguous codons are shared out by EM."""
-    counts = sum(np.bincount(row, minlength=len(alignment.spellings)) for row in codons)
+    counts = np.sum(
+        [np.bincount(row, minlength=len(alignment.spellings)) for row in codons], axis=0
+    )
     is_plain = alignment.states >= 0
     base_sets = alignment.base_sets.astype(float)
     compatible = alignment.compatible.astype(float)

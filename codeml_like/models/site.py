@@ -38,6 +38,14 @@ def conserved_starts(omega: float) -> tuple[float, float]:
     return 1 - 0.6 * omega, 0.4 * omega
 
 
+def with_empty_class_neutral(model: CodonModel, values: Values) -> Values:
+    """An empty last class has an arbitrary omega. Its lower bound, 1, suggests no selection."""
+    last = model.parameters[-1]
+    if values["proportions"][-1] > 0 or np.any(last.lower == last.upper):
+        return values
+    return {**values, last.name: np.float64(1)}
+
+
 def last_class_probes(
     values: Sequence[Number], omegas: Sequence[float] = PROBE_OMEGAS
 ) -> Iterator[list[Sequence[Any]]]:
@@ -106,6 +114,9 @@ class PositiveSelection(CodonModel):
     def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
         return last_class_probes(values)
 
+    def tidy(self, values: Values) -> Values:
+        return with_empty_class_neutral(self, values)
+
     def nulls(self) -> Iterator[Null]:
         yield Null(NearlyNeutral(), lambda v: self.named([[*v["proportions"], 0], v["omega0"], 1]))
 
@@ -132,6 +143,7 @@ class RelaxedSelection(PositiveSelection):
         return last_class_probes(values, (1e-6, 0.03, 0.15, 0.5, *PROBE_OMEGAS[1:]))
 
     def tidy(self, values: Values) -> Values:
+        values = with_empty_class_neutral(self, values)
         weights, omega0, omega2 = self.own(values)
         if omega2 >= omega0 or self._fixed_omega is not None:
             return values
@@ -256,6 +268,9 @@ class BetaAndOmega(CodonModel):
 
     def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
         return last_class_probes(values)
+
+    def tidy(self, values: Values) -> Values:
+        return with_empty_class_neutral(self, values)
 
     def nulls(self) -> Iterator[Null]:
         n_beta = self.n_classes - 1

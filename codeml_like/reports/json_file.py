@@ -93,7 +93,9 @@ def _divergence(divergence: Divergence) -> dict[str, Any]:
 
 def _selected_sites(alignment: CodonAlignment, letters: list[str], fit: Fit) -> Iterator[dict]:
     selected = fit.selected
-    for site in [] if selected is None else np.flatnonzero(selected > 0.5).tolist():
+    if selected is None:
+        return
+    for site in np.flatnonzero(selected > 0.5).tolist():
         yield {
             "site": site + 1,
             "column": alignment.columns[site] + 1,

@@ -38,9 +38,7 @@ class PamlFiles:
             "rst1": map(self._rst1, range(len(self._datasets))),
             "rub": self._rub(),
             "lnf": self._lnf(),
-            "4fold.nuc": (
-                text for d in self._datasets for text in paml_data.fourfold_sites(d.alignment)
-            ),
+            "4fold.nuc": paml_data.fourfold_sites(self._datasets[-1].alignment),
         }
         for quantity in ("dN", "dS", "t"):
             files[f"2NG.{quantity}"] = self._counted_matrices(quantity)

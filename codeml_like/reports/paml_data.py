@@ -10,13 +10,8 @@ from ..data.genetic_code import CODONS, STOP
 from ..engine.patterns import Patterns
 from .text import row
 
-_THREE_LETTERS = dict(
-    zip(
-        "ARNDCQEGHILKMFPSTWYV*",
-        "Ala Arg Asn Asp Cys Gln Glu Gly His Ile Leu Lys Met Phe Pro Ser Thr Trp Tyr Val ***".split(),
-        strict=True,
-    )
-)
+_NAMES = "Ala Arg Asn Asp Cys Gln Glu Gly His Ile Leu Lys Met Phe Pro Ser Thr Trp Tyr Val ***"
+_THREE_LETTERS = dict(zip("ARNDCQEGHILKMFPSTWYV*", _NAMES.split(), strict=True))
 _SEQUENCES_PER_TABLE = 6
 
 

@@ -34,8 +34,8 @@ def class_table(fit: Fit) -> str:
     else:
         text += f"site class    {row(' %9d', range(n_classes))}\n"
         text += f"proportion     {row(' %9.5f', weights)}\n"
-        for label, numbers in enumerate(omegas.T):
-            text += f"branch type {label}: {row(' %9.5f', numbers)}\n"
+        for number, numbers in enumerate(omegas.T):
+            text += f"branch type {number}: {row(' %9.5f', numbers)}\n"
         is_empty = weights[last] < 1e-5
     return text + (f"\n(note that p[{last}] is zero)\n" if is_empty else "")
 

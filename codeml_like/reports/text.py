@@ -55,15 +55,6 @@ def fit_name(fit: Fit) -> str:
     return f"{fit.model.name} on {foreground}" if foreground else fit.model.name
 
 
-def printable(text: str) -> str:
-    """A user's text with control characters spelt out, so that it cannot steer a terminal."""
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-    )
-
-
 def table(
     header: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[int]
 ) -> list[str]:

@@ -44,7 +44,9 @@ def transitions(matrix_at, frequencies, lengths, weights, omegas):
     result = [[] for _ in weights]
     for branch, length in enumerate(lengths):
         matrices = [synonymous + omega * nonsynonymous for omega in omegas[:, branch]]
-        rate = sum(w * -(frequencies @ q.diagonal()) for w, q in zip(weights, matrices, strict=True))
+        rate = sum(
+            w * -(frequencies @ q.diagonal()) for w, q in zip(weights, matrices, strict=True)
+        )
         for own, q in zip(result, matrices, strict=True):
             own.append(expm(q * length / rate))
     return result

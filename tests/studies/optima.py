@@ -18,8 +18,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import genes
 import numpy as np
 
-from codeml_like.analyses.gene import Objective
 from codeml_like.analyses.ascents import Ascents
+from codeml_like.analyses.gene import Objective
 from codeml_like.models.catalogue import choose_model
 
 MODELS = ("M1a", "M2a", "M2a_rel", "M3(3)", "M7", "M8", "M8a", "A", "A_null", "CmC", "CmD")

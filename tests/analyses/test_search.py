@@ -1,0 +1,114 @@
+"""The default search against independent optimisers and random starts."""
+
+from functools import cache
+
+import genes
+import numpy as np
+import pytest
+from scipy import optimize
+
+from codeml_like.analyses.ascents import Ascents
+from codeml_like.analyses.gene import Objective
+from codeml_like.analyses.omega_table import Likeness, OmegaTables
+from codeml_like.analyses.probes import promising_probes
+from codeml_like.engine.autodiff import Traced
+from codeml_like.engine.optimiser import Summit
+from codeml_like.engine.parameters import LENGTHS, Parameter, Space
+from codeml_like.engine.workspace import Workspace
+from codeml_like.models.catalogue import choose_model
+
+NEWICK = "((s1:0.2,s2:0.3)#1:0.4,(s3:0.2,s4:0.001):0.1,s5:0.4);"
+
+
+@cache
+def selected_gene():
+    omegas = [[0.05], [0.8], [5.0], [0.1, 9.0]]
+    fasta = genes.simulate(np.random.default_rng(3), NEWICK, 150, [0.55, 0.25, 0.1, 0.1], omegas)
+    alignment = genes.read_alignment(fasta)
+    return alignment, genes.read_tree(NEWICK, alignment.names)
+
+
+def prepared(name, **options):
+    alignment, tree = selected_gene()
+    gene = genes.make_gene(alignment, tree, **options)
+    return genes.make_search(alignment, gene), Objective(gene, choose_model(name).on(tree))
+
+
+@pytest.mark.parametrize("name", genes.MODEL_NAMES)
+def test_scipy_cannot_improve_a_fit_in_the_natural_parameters(name):
+    search, objective = prepared(name)
+    summit, space = search.fit(objective).summit, objective.space
+
+    def loss(flat):
+        traced = Traced(flat, [])
+        total = objective.evaluate(space.values(traced)).log_likelihood
+        total.backward()
+        return -total.value, -traced.adjoint
+
+    bounds = list(zip(space.lower, space.upper, strict=True))
+    start = space.flatten(summit.values)
+    polished = optimize.minimize(loss, start, jac=True, bounds=bounds, tol=1e-14)
+    assert summit.converged
+    assert objective.evaluate(summit.values)[0] == pytest.approx(summit.log_likelihood, abs=1e-9)
+    assert -polished.fun < summit.log_likelihood + 1e-5
+
+
+@pytest.mark.parametrize("name", ["M1a", "M2a", "M3(3)", "A", "CmC"])
+def test_random_starts_find_nothing_better(name):
+    search, objective = prepared(name)
+    optimum, random = search.fit(objective), np.random.default_rng(0)
+    ascents = Ascents(objective, search.likeness(objective))
+    base = search.baseline.values
+    ascents.climb([genes.random_values(random, objective.space, base) for _ in range(6)])
+    assert 1 <= optimum.n_agreeing <= optimum.n_starts > 1
+    assert ascents.finish().summit.log_likelihood < optimum.summit.log_likelihood + 1e-4
+
+
+@pytest.mark.parametrize(("null", "name"), [("M1a", "M2a"), ("M1a", "A"), ("M7", "M8")])
+def test_probes_revive_an_empty_class(null, name):
+    search, smaller = prepared(null)
+    found = search.fit(smaller).summit
+    larger = Objective(smaller.gene, choose_model(name).on(smaller.gene.tree))
+    embed = next(case.embed for case in larger.model.nulls() if case.model.name == null)
+    stuck = Summit({**found.values, **embed(found.values)}, *found[1:])
+    best = max(larger.evaluate(start)[0] for start in promising_probes(larger, stuck))
+    assert best > found.log_likelihood + 0.5
+
+
+@pytest.mark.parametrize("name", ["M0", "M2a", "M8", "A"])
+def test_compression_and_threads_give_the_same_fit(name):
+    def fit(**options):
+        search, objective = prepared(name, **options)
+        summit = search.fit(objective).summit
+        return summit.log_likelihood, objective.space.flatten(summit.values)
+
+    total, flat = fit()
+    threaded_total, threaded_flat = fit(workspace=Workspace(threads=3))
+    assert (threaded_total, threaded_flat.tolist()) == (total, flat.tolist())
+    for compression in ("columns", "none"):
+        other_total, other_flat = fit(compression=compression)
+        assert other_total == pytest.approx(total, abs=1e-6)
+        assert other_flat == pytest.approx(flat, rel=5e-3, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["M2a", "M8", "A"])
+def test_the_likeness_is_close_and_has_an_exact_gradient(name):
+    search, objective = prepared(name)
+    base, model = search.baseline.values, objective.model
+    tables = OmegaTables(
+        Objective(objective.gene, choose_model("M0").on(objective.gene.tree)), base
+    )
+    likeness = Likeness(tables, model, objective.branch_types)
+    values = {**base, **model.named(next(model.starts(base["omega"])))}
+    totals = base[LENGTHS] @ likeness.membership
+    space = Space([Parameter(LENGTHS, 0, 50, len(totals)), *model.parameters])
+
+    def total(flat):
+        return likeness.evaluate(space.values(flat), None).log_likelihood
+
+    flat = space.flatten({**values, LENGTHS: totals})
+    traced = Traced(flat, [])
+    total(traced).backward()
+    expected = [(total(flat + h) - total(flat - h)) / 2e-6 for h in 1e-6 * np.eye(len(flat))]
+    assert total(flat) == pytest.approx(objective.evaluate(values)[0], abs=1.5)
+    assert traced.adjoint == pytest.approx(expected, rel=1e-4, abs=1e-5)

@@ -1,0 +1,176 @@
+"""Every model's likelihood against its published definition, and its gradient."""
+
+from functools import cache, partial
+
+import genes
+import numpy as np
+import pytest
+from reference import codon_model
+from scipy import special, stats
+
+from codeml_like.analyses.gene import Objective
+from codeml_like.analyses.ratio_tests import special_cases
+from codeml_like.engine.autodiff import Traced
+from codeml_like.engine.parameters import LENGTHS
+from codeml_like.models.catalogue import choose_model
+from codeml_like.models.codon_matrix import MatrixOptions
+from codeml_like.models.frequencies import FREQUENCY_MODELS
+
+NEWICK = "((s1:0.1,s2:0.3)#1:0.2,(s3:0.2,s4:0.05,s5:0.4):0.1,(s6 #1:0.2,s7:0.1):0.3);"
+
+
+@cache
+def alignment_of(icode=0, gappy=True):
+    fasta = genes.simulate(np.random.default_rng(icode), NEWICK, 60, icode=icode).split("\n")
+    if gappy:
+        for line, triplets in ((1, "---NNNAC-GGR"), (5, "---GCYCC?"), (9, "---")):
+            fasta[line] = triplets + fasta[line][len(triplets) :]
+    return genes.read_alignment("\n".join(fasta), icode)
+
+
+def objective_of(name, alignment=None, options=None):
+    alignment = alignment or alignment_of()
+    tree = genes.read_tree(NEWICK, alignment.names)
+    return Objective(genes.make_gene(alignment, tree, options), choose_model(name).on(tree))
+
+
+def values_of(objective, seed=0):
+    base = {LENGTHS: objective.gene.tree.lengths}
+    return genes.random_values(np.random.default_rng(seed), objective.space, base)
+
+
+def published_classes(name, v, labels):
+    """Weights, and each class's omega on each branch."""
+    p = v.get("proportions")
+    if name in ("M7", "M8", "M8a"):
+        medians = stats.beta.ppf(np.arange(0.05, 1, 0.1), v["p"], v["q"])
+    match name:
+        case "M0":
+            weights, omegas = [1], [v["omega"]]
+        case "M1a":
+            weights, omegas = p, [v["omega0"], 1]
+        case "M2a" | "M2a_rel":
+            weights, omegas = p, [v["omega0"], 1, v["omega2"]]
+        case "M3(2)" | "M3(3)":
+            weights, omegas = p, v["omegas"]
+        case "M7":
+            weights, omegas = [0.1] * 10, medians
+        case "M8" | "M8a":
+            weights = [p[0] / 10] * 10 + [p[1]]
+            omegas = [*medians, 1 if name == "M8a" else v["omega_s"]]
+        case "branch":
+            weights, omegas = [1], [v["omegas"][labels]]
+        case "free-ratio":
+            weights, omegas = [1], [v["omegas"]]
+        case "A" | "A_null":
+            weights = [p[0], p[1], p[2] * p[0] / (p[0] + p[1]), p[2] * p[1] / (p[0] + p[1])]
+            omega2 = 1 if name == "A_null" else v["omega2"]
+            omegas = [
+                v["omega0"],
+                1,
+                np.where(labels, omega2, v["omega0"]),
+                np.where(labels, omega2, 1),
+            ]
+        case "CmC" | "CmD":
+            weights, omegas = p, [v["omega0"], v.get("omega1", 1), v["clade_omegas"][labels]]
+    return np.array(weights), [np.broadcast_to(omega, labels.shape) for omega in omegas]
+
+
+def textbook(name, alignment, tree, values, frequencies, by_position=None):
+    code = codon_model.translation(alignment.code.number)
+    kappa = values.get("kappa", values.get("exchangeabilities"))
+    matrix_at = partial(
+        codon_model.rate_matrix, code, frequencies, kappa, position_frequencies=by_position
+    )
+    weights, omegas = published_classes(name, values, tree.labels)
+    matrices = codon_model.transitions(matrix_at, frequencies, values[LENGTHS], weights, omegas)
+    tips = np.array([codon_model.tip_vector(code, t) for t in alignment.spellings])[
+        alignment.codons
+    ]
+    by_class = [codon_model.prune(tree, tips, own, frequencies) for own in matrices]
+    return special.logsumexp(by_class, axis=0, b=weights[:, None]).sum()
+
+
+def check_against_textbook(name, alignment):
+    objective = objective_of(name, alignment)
+    values, gene = values_of(objective), objective.gene
+    expected = textbook(name, alignment, gene.tree, values, gene.matrix.frequencies)
+    assert objective.evaluate(values).log_likelihood == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize("name", genes.MODEL_NAMES)
+def test_likelihood_matches_the_published_model(name):
+    check_against_textbook(name, alignment_of())
+
+
+@pytest.mark.parametrize("icode", range(1, 12))
+def test_every_genetic_code(icode):
+    check_against_textbook("M0", alignment_of(icode))
+
+
+@pytest.mark.parametrize("general", [False, True])
+@pytest.mark.parametrize("frequency_model", FREQUENCY_MODELS)
+def test_frequency_models(frequency_model, general):
+    alignment, code = alignment_of(gappy=False), codon_model.translation(0)
+    seen = [alignment.spellings[i] for i in alignment.codons.ravel()]
+    bases = np.array([[np.mean([c[k] == b for c in seen]) for b in "TCAG"] for k in range(3)])
+    if frequency_model.startswith("F1x4"):
+        bases[:] = bases.mean(axis=0)
+    frequencies = {
+        "Fequal": np.ones(61),
+        "Fcodon": np.array([seen.count(codon) for codon in code]),
+    }.get(
+        frequency_model,
+        np.array([np.prod([bases[k, "TCAG".index(c[k])] for k in range(3)]) for c in code]),
+    )
+
+    objective = objective_of("M0", alignment, MatrixOptions(frequency_model, general))
+    values, tree = values_of(objective), objective.gene.tree
+    by_position = bases if frequency_model.endswith("MG") else None
+    expected = textbook("M0", alignment, tree, values, frequencies / frequencies.sum(), by_position)
+    assert objective.evaluate(values).log_likelihood == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize("anchored", [False, True])
+@pytest.mark.parametrize("name", genes.MODEL_NAMES)
+def test_gradient_matches_finite_differences(name, anchored):
+    objective = objective_of(name, options=MatrixOptions("F3x4MG", general=anchored))
+    space, values = objective.space, values_of(objective, seed=anchored)
+    anchor = 1.2 * objective.mixture(values).flux if anchored else None
+
+    def total(flat):
+        return objective.evaluate(space.values(flat), anchor=anchor).log_likelihood
+
+    flat = space.flatten(values)
+    traced = Traced(flat, [])
+    total(traced).backward()
+    for i in space.free:
+        step = 1e-5 * flat * (np.arange(len(flat)) == i)
+        expected = (total(flat + step) - total(flat - step)) / 2e-5
+        assert traced.adjoint[i] * flat[i] == pytest.approx(expected, rel=1e-6, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", [n for n in genes.MODEL_NAMES if n not in ("M0", "M7")])
+def test_each_null_is_a_special_case(name):
+    larger = objective_of(name)
+    nulls = list(special_cases(larger.model))
+    assert nulls
+    for null in nulls:
+        smaller = Objective(larger.gene, null.model)
+        values = values_of(smaller)
+        embedded = larger.evaluate({**values, **null.embed(values)}).log_likelihood
+        assert smaller.space.n_free < larger.space.n_free or name == "M2a_rel"
+        assert embedded == pytest.approx(smaller.evaluate(values).log_likelihood, rel=1e-12)
+
+
+@pytest.mark.parametrize("name", ["M3(3)", "M2a_rel"])
+def test_tidying_orders_the_classes_and_keeps_the_likelihood(name):
+    objective = objective_of(name)
+    values = values_of(objective) | {
+        "omegas": np.array([2, 0.1, 0.5]),
+        "omega0": 0.6,
+        "omega2": 0.1,
+    }
+    tidy = objective.model.tidy(values)
+    assert objective.mixture(tidy).omegas[0] == 0.1
+    assert objective.evaluate(tidy)[0] == pytest.approx(objective.evaluate(values)[0], rel=1e-12)

@@ -1,0 +1,24 @@
+"""Simulates the data in ctl_examples/data again."""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+import genes
+import numpy as np
+
+DATA = Path(__file__).resolve().parents[2] / "ctl_examples" / "data"
+TREE = (
+    "(((s1:0.12,s2:0.15):0.1,s3:0.25)#1:0.3,((s4:0.18,s5:0.1):0.15,s6:0.3):0.1,"
+    "((s7:0.2,s8:0.14):0.12,(s9:0.16,s10:0.22):0.2):0.15);"
+)
+GENES = {
+    "selected_sites": ([0.65, 0.27, 0.08], [[0.08], [1.0], [4.0]]),
+    "selected_branch": ([0.7, 0.18, 0.12], [[0.08], [1.0], [0.08, 10.0]]),
+}
+
+for seed, (name, (weights, omegas)) in enumerate(GENES.items()):
+    fasta = genes.simulate(np.random.default_rng(seed), TREE, 300, weights, omegas)
+    (DATA / f"{name}.fasta").write_text(fasta)
+(DATA / "tree.nwk").write_text(TREE.replace("#1", "") + "\n")

@@ -1,0 +1,32 @@
+"""Every example runs, and finds what its data were simulated with."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from running import pycodeml, read_json
+
+EXAMPLES = Path(__file__).resolve().parents[1] / "ctl_examples"
+
+SIGNIFICANT = {
+    "sites": {("M2a", None), ("M8", None)},
+    "branch_site": {("A", None)},
+    "every_branch": {("A", "stem(s1, s3)")},
+}
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*.ctl")))
+def test_example(name, tmp_path):
+    folder = shutil.copytree(EXAMPLES, tmp_path / "ctl_examples")
+    finished = pycodeml(tmp_path, "run", f"ctl_examples/{name}.ctl")
+    assert (finished.returncode, finished.stderr) == (0, "")
+    assert f"`{name}.ctl`" in (EXAMPLES / "README.md").read_text()
+    (result,) = read_json(folder, f"{name}.out")["datasets"]
+    fits = result["fits"] + result["pairs"]
+    assert fits
+    assert all(fit["converged"] for fit in fits)
+    if name in SIGNIFICANT:
+        tests = [
+            test for test in result["tests"] if (test["p_value_holm"] or test["p_value"]) < 0.01
+        ]
+        assert {(test["alternative"], test["foreground"]) for test in tests} == SIGNIFICANT[name]
