@@ -4,7 +4,7 @@ from .errors import InputError
 
 MAX_FILE_BYTES = 1_000_000_000
 MAX_CONTROL_BYTES = 1_000_000
-MAX_SEQUENCES = 50_000
+MAX_SEQUENCES = 20_000  # the output holds a distance for every pair
 MAX_COLUMNS = 30_000_000
 MAX_CELLS = 600_000_000  # sequences times columns
 MAX_PARTITIONS = 10_000
