@@ -17,7 +17,7 @@ from .data.messages import printable
 from .shims import PROGRAMS, write_shims
 
 DEFAULT_CONTROL = "codeml.ctl"
-_COMMANDS = ("run", "check", "init", "shims")
+_COMMANDS = ("run", "simulate", "check", "init", "shims")
 _MOST_DEFAULT_THREADS = 8
 _INTERRUPTED = 130
 
@@ -58,9 +58,10 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         return sub
 
     run = command("run", help="run a control file, with progress and a summary")
+    simulate = command("simulate", help="write alignments simulated under a model")
     drop_in = command("codeml")
     drop_in.add_argument("--stdout-no-buf", action="store_true", help=argparse.SUPPRESS)
-    for sub in (run, drop_in):
+    for sub in (run, simulate, drop_in):
         sub.add_argument("--threads", type=_whole_number(1, MAX_THREADS), metavar="N")
         sub.add_argument("--seed", type=_whole_number(0, MAX_SEED), metavar="N")
     command("check", help="show how the inputs are read, without fitting or writing")
@@ -74,27 +75,40 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(arguments)
 
 
+def _resources(options: argparse.Namespace) -> dict[str, Any]:
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    default = min(cores, _MOST_DEFAULT_THREADS)
+    return {"threads": options.threads, "default_threads": default, "seed": options.seed}
+
+
 def _run(options: argparse.Namespace) -> None:
     from .api import run_control
     from .control.reader import Control
     from .reports.summary import summary_lines
 
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     control = Control(options.control, follow_seqfile=True)
     with progress_line() as progress:
-        results = run_control(
-            control,
-            threads=options.threads,
-            default_threads=min(cores, _MOST_DEFAULT_THREADS),
-            seed=options.seed,
-            progress=progress,
-        )
+        results = run_control(control, progress=progress, **_resources(options))
     outfile = printable(str(control.output.outfile))
     beside = ", and beside it .summary.txt, .json and .sites.tsv" * (
         ".json" in control.output.paths()
     )
     say("".join(summary_lines(results, brief=True)), sys.stdout)
     say(f"\nWrote {outfile}{beside}\n", sys.stdout)
+
+
+def _simulate(options: argparse.Namespace) -> None:
+    from .api import simulate_control
+    from .control.reader import Control
+    from .reports.simulated_files import describe_simulated
+
+    control = Control(options.control, follow_seqfile=True)
+    with progress_line() as progress:
+        job = simulate_control(control, progress=progress, **_resources(options))
+    say(
+        "".join(describe_simulated(job, control.output.outfile, control.simulated_format)),
+        sys.stdout,
+    )
 
 
 def _codeml(options: argparse.Namespace) -> None:
@@ -137,7 +151,14 @@ def _unsupported(options: argparse.Namespace) -> None:
     raise InputError(f"{options.command} is not supported. Install PAML, and put its own on PATH.")
 
 
-_ACTIONS = {"run": _run, "codeml": _codeml, "check": _check, "init": _init, "shims": _shims}
+_ACTIONS = {
+    "run": _run,
+    "simulate": _simulate,
+    "codeml": _codeml,
+    "check": _check,
+    "init": _init,
+    "shims": _shims,
+}
 
 
 def main() -> int:

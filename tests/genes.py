@@ -5,16 +5,15 @@ from functools import partial
 import numpy as np
 from reference import codon_model
 
+from codeml_like.analyses import gene
 from codeml_like.analyses.first_guess import first_guess
-from codeml_like.analyses.gene import Gene, free_lengths
 from codeml_like.analyses.search import Search
 from codeml_like.data.alignment_reader import read_alignments
 from codeml_like.data.codons import to_codons
 from codeml_like.data.genetic_code import genetic_code
 from codeml_like.data.tree_reader import read_trees
-from codeml_like.engine.patterns import find_patterns
 from codeml_like.engine.workspace import Workspace
-from codeml_like.models.codon_matrix import CodonMatrix, MatrixOptions
+from codeml_like.models.codon_matrix import MatrixOptions
 
 MODEL_NAMES = (
     "M0", "M1a", "M2a", "M2a_rel", "M3(2)", "M3(3)", "M7", "M8", "M8a",
@@ -69,17 +68,13 @@ def read_alignment(text, icode=0, clean=False):
 
 
 def make_gene(alignment, tree, options=None, compression="subtree", workspace=None):
-    return Gene(
-        find_patterns(alignment.codons, alignment.compatible, compression),
-        tree,
-        CodonMatrix(options or MatrixOptions(), alignment, alignment.codons),
-        free_lengths(tree.n_branches),
-        workspace or Workspace(),
+    return gene.make_gene(
+        alignment, tree, options or MatrixOptions(), workspace or Workspace(), compression
     )
 
 
-def make_search(alignment, gene):
-    return Search(gene, [first_guess(gene, alignment)], exact_baseline=True)
+def make_search(alignment, made):
+    return Search(made, [first_guess(made, alignment)], exact_baseline=True)
 
 
 def random_values(random, space, base):

@@ -1,18 +1,18 @@
 """The climbs of one model from several starts, and a look around the best of them."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from ..engine.curvature import Coupling, Curvature
 from ..engine.likelihood import Evaluation
-from ..engine.optimiser import Climb, Point, Summit
+from ..engine.optimiser import TOLERANCE, Climb, Point, Summit
 from ..engine.parameters import LENGTHS, Parameter, Space, Values
-from ..engine.workspace import DOUBLE
+from ..engine.workspace import DOUBLE, SINGLE
 from .gene import MAX_LENGTH, Objective
-from .omega_table import Likeness
+from .omega_table import Likeness, OmegaTables
 from .probes import promising_probes
 
 AGREEMENT = 0.002  # starts that end this close in lnL agree
@@ -62,6 +62,8 @@ class _Ends(Generic[Extra]):
             self._extras.append(extra)
         else:
             self._n_starts[index] += n_starts
+            if summit.converged and height(summit) > height(self._summits[index]):
+                self._summits[index] = summit
 
     def holds(self, point: Point | Summit) -> bool:
         return self._find(point) is not None
@@ -83,34 +85,45 @@ class _Ends(Generic[Extra]):
 
 
 class Ascents:
-    """A mixture has a `likeness`, to screen starts on and to estimate the curvature from."""
+    """`tables` give a mixture a likeness, to screen starts on and to estimate curvature from."""
 
-    def __init__(self, objective: Objective, likeness: Likeness | None) -> None:
+    def __init__(self, objective: Objective, tables: OmegaTables | None) -> None:
         self._objective = objective
         self._model = objective.model
-        self._likeness = likeness
+        self._tables = tables
         self._counts = objective.gene.patterns.counts
         self._ends: _Ends[None] = _Ends(self._counts, slack=1e-6)
         self._n_dropped = 0
+
+    @cached_property
+    def _likeness(self) -> Likeness | None:
+        if self._tables is None:
+            return None
+        return Likeness(self._tables, self._model, self._objective.branch_types)
+
+    def release(self) -> None:
+        """Let go of what is large and quick to make again."""
+        self._objective.release()
+        self.__dict__.pop("_likeness", None)
 
     def screen(self, starts: Sequence[Values]) -> list[tuple[Values, int]]:
         """The places worth climbing from, each with the number of `starts` that led there."""
         if self._likeness is None:
             return [(start, 1) for start in starts]
         screened: _Ends[None] = _Ends(self._counts, _NEAR_TOP)
-        chosen = []
+        chosen, unscreened = [], []
         for start in starts:
             summit = self._climb_likeness(self._likeness, start, screened)
             if screened.holds(summit) or self._is_borne_out(summit):
                 screened.add(summit, 1, None)
             else:
-                chosen.append((start, 1))
+                unscreened.append((start, 1))
         for summit, count, _ in screened.ranked():
             if height(summit) > height(screened.best) - _WITHIN_REACH:
                 chosen.append((summit.values, count))
             else:
                 self._n_dropped += count
-        return chosen
+        return chosen + unscreened
 
     def climb(self, starts: Sequence[Values], n_starts: Sequence[int] = ()) -> None:
         """Climb from all starts to near their tops, then finish those that may yet be best."""
@@ -138,14 +151,37 @@ class Ascents:
                     summit = self._begin(summit.values, None).run(pause=ends.outranks)
             ends.add(summit, count, None)
 
-    def finish(self) -> Optimum:
-        ends = self._ends
+    def probe(self) -> None:
+        """Climb from any better place near the best summit, until there is none."""
         for _ in range(_MAX_PROBE_ROUNDS):
-            probed = ends.best
+            probed = self._ends.best
             self.climb(promising_probes(self._objective, probed))
-            if height(ends.best) < height(probed) + AGREEMENT:
+            if height(self._ends.best) < height(probed) + AGREEMENT:
                 break
-        best, ranked = ends.best, ends.ranked()
+
+    def record(self, summit: Summit) -> None:
+        """Count a climb that was made elsewhere."""
+        self._ends.add(summit, 1, None)
+
+    def offer(self, values: Values) -> None:
+        """Make sure that the optimum is no lower than `values`."""
+        best = self._ends.best
+        total, by_pattern = self._objective.evaluate(values)
+        if total > height(best) + 100 * TOLERANCE:
+            self.climb([values])
+            self.probe()
+            best = self._ends.best
+        if total > height(best):
+            self._ends.add(Summit(values, total, by_pattern, best.converged), 0, None)
+
+    def rivals(self) -> list[Values]:
+        """The summits that a richer model might rank differently, best first."""
+        lowest = height(self._ends.best) - 2 * _WITHIN_REACH
+        return [summit.values for summit, _, _ in self._ends.ranked() if height(summit) > lowest]
+
+    @property
+    def optimum(self) -> Optimum:
+        best, ranked = self._ends.best, self._ends.ranked()
         return Optimum(
             best._replace(values=self._model.tidy(best.values)),
             sum(count for _, count, _ in ranked) + self._n_dropped,
@@ -154,21 +190,30 @@ class Ascents:
 
     def _begin(self, start: Values, anchor: np.ndarray | None) -> Climb:
         objective, likeness = self._objective, self._likeness
-        if likeness is None:
-            curvature = Curvature(objective.space, self._counts)
-        else:
 
-            def approximately(values: Values) -> Evaluation:
-                totals = values[LENGTHS] @ likeness.membership
-                return likeness.evaluate({**values, LENGTHS: totals}, anchor)
+        def approximately(values: Values) -> Evaluation:
+            if likeness is None:
+                return objective.evaluate(values, SINGLE, anchor)
+            totals = values[LENGTHS] @ likeness.membership
+            return likeness.evaluate({**values, LENGTHS: totals}, anchor)
 
-            curvature = self._coupled(objective.space, objective.branch_types, approximately)
+        curvature = Curvature(objective.space, self._counts)
+        if self._model.n_classes > 1:
+            # The likeness knows nothing of multiple hits.
+            hit_rates = objective.gene.matrix.parameters[1:] if likeness is None else ()
+            curvature = self._coupled(
+                objective.space, objective.branch_types, approximately, hit_rates
+            )
         return Climb(partial(objective.evaluate, anchor=anchor), objective.space, curvature, start)
 
     def _coupled(
-        self, space: Space, branch_types: np.ndarray, function: Callable[[Values], Evaluation]
+        self,
+        space: Space,
+        branch_types: np.ndarray,
+        function: Callable[[Values], Evaluation],
+        more: Sequence[Parameter] = (),
     ) -> Curvature:
-        names = [parameter.name for parameter in self._model.parameters]
+        names = [parameter.name for parameter in (*more, *self._model.parameters)]
         coupling = Coupling(names, branch_types, lambda values: function(values).by_pattern)
         return Curvature(space, self._counts, coupling)
 

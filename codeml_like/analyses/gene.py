@@ -4,22 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.alignment import CodonAlignment
 from ..data.tree import Tree
-from ..engine.autodiff import Number, minimum
+from ..engine.autodiff import Number, join, minimum
 from ..engine.likelihood import Evaluation, Likelihood
 from ..engine.parameters import LENGTHS, Parameter, Space, Values
-from ..engine.patterns import Patterns
+from ..engine.patterns import Patterns, find_patterns
 from ..engine.process import Classes, Process
 from ..engine.workspace import DOUBLE, Precision, Workspace
 from ..models.base import CodonModel
-from ..models.codon_matrix import CodonMatrix, Rates
+from ..models.codon_matrix import CodonMatrix, MatrixOptions, Rates
 
 # codeml stops at 4e-6 or at about 1e-8, by its `method`. The lower floor is never the worse fit.
 MIN_LENGTH, MAX_LENGTH = 1e-8, 50.0
-
-
-def free_lengths(n_branches: int) -> Parameter:
-    return Parameter(LENGTHS, MIN_LENGTH, MAX_LENGTH, n_branches)
 
 
 class Gene(NamedTuple):
@@ -37,7 +34,7 @@ class Gene(NamedTuple):
             self.matrix.space,
             matrices,
             np.broadcast_to(np.arange(self.tree.n_branches), matrices.shape),
-            rates.synonymous + omegas.reshape(-1, 1) * rates.nonsynonymous,
+            rates.at(omegas),
             times,
             self.matrix.frequencies,
         )
@@ -47,6 +44,24 @@ class Gene(NamedTuple):
         process = Process(None, (classes,))
         likelihood = Likelihood(self.patterns, self.tree, process, self.workspace)
         return likelihood.by_class(process, precision)
+
+
+def make_gene(
+    alignment: CodonAlignment,
+    tree: Tree,
+    matrix: MatrixOptions,
+    workspace: Workspace,
+    compression: str = "subtree",
+    fix_lengths: bool = False,
+) -> Gene:
+    lengths = Parameter(LENGTHS, MIN_LENGTH, MAX_LENGTH, tree.n_branches)
+    return Gene(
+        find_patterns(alignment.codons, alignment.compatible, compression),
+        tree,
+        CodonMatrix(matrix, alignment, alignment.codons),
+        lengths.fixed_at(tree.lengths) if fix_lengths else lengths,
+        workspace,
+    )
 
 
 class Mixture(NamedTuple):
@@ -68,9 +83,11 @@ class Objective:
     """
 
     def __init__(self, gene: Gene, model: CodonModel) -> None:
+        if model.has_multiple_hits:
+            gene = gene._replace(matrix=gene.matrix.with_multiple_hits)
         self.gene = gene
         self.model = model
-        self.space = Space([gene.lengths, gene.matrix.parameter, *model.parameters])
+        self.space = Space([gene.lengths, *gene.matrix.parameters, *model.parameters])
         self.branch_types = model.branch_types(gene.tree)
         self.evaluations = 0
         self._matrices = model.layout[:, self.branch_types]
@@ -94,15 +111,26 @@ class Objective:
     def unanchored(self, values: Values, anchor: np.ndarray | None) -> Values:
         return {**values, LENGTHS: self._lengths(values, self.mixture(values).flux, anchor)}
 
+    def process(self, values: Values, anchor: np.ndarray | None = None) -> Process:
+        mixture = self.mixture(values)
+        weights, omegas, rates = mixture[:3]
+        times = self._lengths(values, mixture.flux, anchor) / mixture.flux[self.branch_types]
+        if not self.model.has_switching:
+            return Process(weights, (self.gene.classes(rates, omegas, self._matrices, times),))
+        groups = [self._switching_class(values, mixture, times)]
+        if self.model.n_classes > 2:
+            groups.insert(0, self.gene.classes(rates, omegas[:-2], self._matrices[:-2], times))
+        return Process(join(weights[:-2], weights[-2] + weights[-1]), tuple(groups))
+
     def evaluate(
         self, values: Values, precision: Precision = DOUBLE, anchor: np.ndarray | None = None
     ) -> Evaluation:
         self.evaluations += 1
-        process = self._process(values, anchor)
+        process = self.process(values, anchor)
         return self._planned(process).evaluate(process, precision)
 
     def by_class(self, values: Values) -> np.ndarray:
-        process = self._process(values, None)
+        process = self.process(values)
         return self._planned(process).by_class(process)
 
     def at_other_omegas(
@@ -127,11 +155,19 @@ class Objective:
         stretch = (flux / anchor)[self.branch_types]
         return minimum(MIN_LENGTH + (values[LENGTHS] - MIN_LENGTH) * stretch, MAX_LENGTH)
 
-    def _process(self, values: Values, anchor: np.ndarray | None) -> Process:
-        mixture = self.mixture(values)
-        times = self._lengths(values, mixture.flux, anchor) / mixture.flux[self.branch_types]
-        classes = self.gene.classes(mixture.rates, mixture.omegas, self._matrices, times)
-        return Process(mixture.weights, (classes,))
+    def _switching_class(self, values: Values, mixture: Mixture, times: Number) -> Classes:
+        """One class whose hidden state says which of the last two omegas is in force."""
+        matrix = self.gene.matrix
+        shares, delta = self.model.switching(*self.model.own(values))
+        # Half of all switches leave each regime. Delta is per branch length, and so per flux.
+        exits = (delta * mixture.flux[0] / (2 * shares)).reshape(2, 1)
+        changes = mixture.rates.at(mixture.omegas[-2:])
+        rates = join(changes.reshape(-1), (exits * np.ones(matrix.space.n_states)).reshape(-1))
+        roots = (shares.reshape(2, 1) * matrix.frequencies).reshape(-1)
+        branches = np.arange(self.gene.tree.n_branches)[None]
+        return Classes(
+            matrix.switching_space, 0 * branches, branches, rates.reshape(1, -1), times, roots
+        )
 
     def _planned(self, process: Process) -> Likelihood:
         if self._likelihood is None:

@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ..data.alignment import CodonAlignment
 from ..data.tree import Tree
+from ..engine.parameters import Values
 from ..models.catalogue import ModelChoice
 from ..models.codon_matrix import MatrixOptions
 
@@ -23,6 +26,18 @@ class GivenValues(NamedTuple):
     frozen: bool
 
 
+class Simulation(NamedTuple):
+    """What to simulate: for the analyses of a run, or for `pycodeml simulate`."""
+
+    analyses: tuple[str, ...] = ()  # of "load" and "parametric-bootstrap"
+    generator: str = "mutsel"  # or "site-omega", or "null" for a codon model
+    stringency: str = "fitted"  # or "published", or "published-2019"
+    fitnesses: np.ndarray | None = None  # (n_sites, 20), in place of drawn ones
+    replicates: int | None = None
+    n_sites: int | None = None
+    values: Values | None = None  # in place of fitted ones
+
+
 class Job(NamedTuple):
     datasets: tuple[Dataset, ...]
     models: tuple[ModelChoice, ...]
@@ -32,6 +47,7 @@ class Job(NamedTuple):
     tests: tuple[tuple[ModelChoice, ModelChoice], ...] | None = None  # None: the standard ones
     each_foreground: bool = False
     given: GivenValues | None = None
+    simulation: Simulation = Simulation()
     compression: str = "subtree"
     seed: int = DEFAULT_SEED
     threads: int = 1

@@ -45,8 +45,8 @@ def fit_pairs(
             codons = alignment.codons[[first, second]]
             matrix = CodonMatrix(job.matrix, alignment, codons)
             if job.matrix.fixed_kappa is None:
-                lowest = _LOWEST_EXCHANGE[matrix.parameter.name]
-                matrix.parameter = matrix.parameter._replace(lower=lowest)
+                lowest = _LOWEST_EXCHANGE[matrix.parameters[0].name]
+                matrix.parameters = (matrix.parameters[0]._replace(lower=lowest),)
             patterns = find_patterns(codons, alignment.compatible, job.compression)
             gene = Gene(patterns, _TREE, matrix, _LENGTHS, workspace)
             objective = Objective(gene, model)

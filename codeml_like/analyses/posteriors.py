@@ -18,7 +18,11 @@ _NEGLIGIBLE = 1e-7  # of the posterior, in all the grid points that are passed o
 def naive_posteriors(objective: Objective, values: Values) -> SitePosteriors:
     """At the estimates (Nielsen & Yang 1998)."""
     model, mixture = objective.model, objective.mixture(values)
-    classes = mix(mixture.weights, objective.by_class(values))[1] * mixture.weights[:, None]
+    weights = objective.process(values).weights
+    classes = mix(weights, objective.by_class(values))[1] * weights[:, None]
+    if model.has_switching:
+        by_site = classes.T[objective.gene.patterns.of_site]
+        return SitePosteriors(by_site, None, switching=by_site[:, -1])
     own_class = np.arange(model.n_classes)
     posteriors = _by_site(objective, classes, own_class, mixture.omegas[model.layout])
     return posteriors._replace(sd_omega=None)

@@ -9,6 +9,7 @@ from ..data.alignment import CodonAlignment
 from ..engine.parameters import Values
 from ..engine.patterns import distinct_columns
 from ..models.base import CodonModel, Null
+from ..models.catalogue import ModelChoice
 from .results import Fit, RatioTest
 
 _NO_DIFFERENCE = 1e-6
@@ -31,13 +32,18 @@ def chibar2_survival(x: float, df: int) -> float:
 
 def special_cases(model: CodonModel) -> Iterator[Null]:
     """The model's nulls, then theirs and so on, each once."""
-    queue, seen = list(model.nulls()), {_identity(model)}
+    queue, seen = list(model.nulls()), {model.identity}
     for null in queue:
-        if _identity(null.model) not in seen:
-            seen.add(_identity(null.model))
+        if null.model.identity not in seen:
+            seen.add(null.model.identity)
             yield null
             queue += [
-                Null(deeper.model, _composed(null.embed, deeper.embed), is_standard=False)
+                Null(
+                    deeper.model,
+                    _composed(null.embed, deeper.embed),
+                    null.processes + deeper.processes,
+                    is_standard=False,
+                )
                 for deeper in null.model.nulls()
             ]
 
@@ -45,25 +51,27 @@ def special_cases(model: CodonModel) -> Iterator[Null]:
 def nesting(null: CodonModel, alternative: CodonModel) -> Null | None:
     """How `null` is a special case of `alternative`, if it is one."""
     cases = special_cases(alternative)
-    return next((case for case in cases if _identity(case.model) == _identity(null)), None)
-
-
-def _identity(model: CodonModel) -> tuple[str, int, int]:
-    n_fixed = sum(int(np.sum(np.equal(p.lower, p.upper))) for p in model.parameters)
-    return model.name, model.n_classes, n_fixed
+    return next((case for case in cases if case.model.identity == null.identity), None)
 
 
 def _composed(outer: Callable, inner: Callable) -> Callable[[Values], Values]:
     return lambda values: outer(inner(values))
 
 
-def ratio_test(null: Fit, alternative: Fit, how: Null, baseline_deviance: float) -> RatioTest:
+def ratio_test(
+    contrast: tuple[ModelChoice, ModelChoice],
+    null: Fit,
+    alternative: Fit,
+    how: Null,
+    baseline_deviance: float,
+) -> RatioTest:
     """`baseline_deviance` is twice the distance of M0's lnL from the saturated model's."""
     statistic = max(0.0, 2 * (alternative.log_likelihood - null.log_likelihood))
     df = max(0, _n_informed(alternative) - _n_informed(null))
     x = statistic if df and statistic > _NO_DIFFERENCE else 0.0
     use_mixture = how.on_boundary and not how.decide_on_chi2
     return RatioTest(
+        contrast,
         null,
         alternative,
         statistic,
@@ -72,6 +80,7 @@ def ratio_test(null: Fit, alternative: Fit, how: Null, baseline_deviance: float)
         how.is_asymptotic and not how.decide_on_chi2,
         (chibar2_survival if use_mixture else chi2_survival)(x, df),
         100 * statistic / baseline_deviance if baseline_deviance > 1e-6 else None,
+        tuple(dict.fromkeys(how.processes)),
         chibar2_survival(x, df) if how.decide_on_chi2 else None,
     )
 

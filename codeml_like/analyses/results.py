@@ -8,6 +8,7 @@ from ..data.alignment import CodonAlignment
 from ..data.tree import Tree
 from ..engine.parameters import Values
 from ..models.base import CodonModel
+from ..models.catalogue import ModelChoice
 from .job import Job
 
 
@@ -22,11 +23,25 @@ class Divergence(NamedTuple):
     ds: np.ndarray
 
 
+class HitShares(NamedTuple):
+    """Percentages of single, double and triple changes."""
+
+    mutation_matrix: np.ndarray  # of the plain sum of its entries, as Jones et al. tabulate them
+    substitutions: np.ndarray
+
+
+class OneRatioSummary(NamedTuple):
+    tree_length: float
+    synonymous_length: float  # dS, summed over the tree
+    omega: float
+
+
 class SitePosteriors(NamedTuple):
     classes: np.ndarray  # (n_sites, n_classes)
     selected: np.ndarray | None  # (n_sites,), the probability of omega > 1; None in clade models
     mean_omega: np.ndarray | None = None  # in site models
     sd_omega: np.ndarray | None = None  # by BEB
+    switching: np.ndarray | None = None  # the probability that omega switches over time
 
 
 class GridPosterior(NamedTuple):
@@ -63,8 +78,10 @@ class Fit(NamedTuple):
     weights: np.ndarray  # (n_classes,)
     omegas: np.ndarray  # (n_classes, n_branch_types)
     divergence: Divergence | None
-    neb: SitePosteriors | None
-    beb: GridPosterior | None
+    hit_shares: HitShares | None
+    by_category: np.ndarray  # lnL, summed over the sites of each of composition.CATEGORIES
+    neb: SitePosteriors | None = None
+    beb: GridPosterior | None = None
 
     @property
     def n_parameters(self) -> int:
@@ -86,6 +103,7 @@ class Fit(NamedTuple):
 
 
 class RatioTest(NamedTuple):
+    contrast: tuple[ModelChoice, ModelChoice]
     null: Fit
     alternative: Fit
     statistic: float
@@ -94,8 +112,61 @@ class RatioTest(NamedTuple):
     is_asymptotic: bool  # or else a convention
     p_value: float
     prd: float | None
+    processes: tuple[str, ...]  # what the alternative adds
     mixture_p_value: float | None = None  # under chibar2, where chi2 decides by convention
     holm_p_value: float | None = None  # over all branches, when each is tried in turn
+
+
+class Resemblance(NamedTuple):
+    """One row of the realism table."""
+
+    statistic: str
+    real: float | None  # None for a correlation with the real alignment
+    simulated: float  # the median, or the correlation of the pooled replicates
+    interval: tuple[float, float] | None  # from 5% to 95% of the replicates
+    allowed: tuple[float, float] | None  # where `simulated` must lie for a verdict
+
+    @property
+    def passes(self) -> bool:
+        return self.allowed is None or self.allowed[0] <= self.simulated <= self.allowed[1]
+
+
+class SimulatedTest(NamedTuple):
+    """A test's PRD against its load, or its statistic against its bootstrap distribution."""
+
+    test: RatioTest
+    generator: str  # mutsel, site-omega or the name of the null
+    constants: dict[str, float]  # of a mutation-selection generator
+    observed: float | None
+    draws: list[float | None]  # one per replicate; None where it failed
+    median: float | None
+    upper: float | None  # the 95th percentile
+    p_value: float | None
+    n_rejections: int  # by the ordinary test, at 5%
+    realism: list[Resemblance]
+    no_verdict: str | None = None  # the reason
+
+    @property
+    def n_failed(self) -> int:
+        return self.draws.count(None)
+
+    @property
+    def exceeds(self) -> bool | None:
+        """The verdict: whether the real value lies beyond what the generator explains."""
+        if self.no_verdict or self.observed is None or self.upper is None:
+            return None
+        return self.observed > self.upper + 1e-6
+
+
+class LeftOut(NamedTuple):
+    test: RatioTest
+    reason: str
+
+
+class Simulations(NamedTuple):
+    load: list[SimulatedTest]
+    left_out: list[LeftOut]  # of the load analysis
+    bootstrap: list[SimulatedTest]
 
 
 class TreeSupport(NamedTuple):
@@ -131,12 +202,14 @@ class DatasetResult(NamedTuple):
     alignment: CodonAlignment
     frequencies: np.ndarray  # of the sense codons, in the model
     saturated_log_likelihood: float
+    site_categories: np.ndarray  # indices into composition.CATEGORIES
     counted: list[CountedDistances]
     parsimony_scores: dict[int, float]  # by tree number; for complete codons only
     fits: list[Fit]
     tests: list[RatioTest]
     tree_comparisons: list[list[TreeSupport]]  # one per model, with several trees
     pairs: list[PairFit]
+    simulations: Simulations
 
 
 class Results(NamedTuple):

@@ -1,6 +1,8 @@
 """From a job to its results."""
 
 from collections.abc import Callable
+from operator import add
+from pathlib import Path
 
 from ..data.messages import Warn
 from ..engine.parsimony import branch_changes
@@ -8,17 +10,19 @@ from ..engine.patterns import find_patterns
 from ..engine.workspace import Workspace
 from ..models.codon_matrix import CodonMatrix
 from . import support
-from .gene import Gene, free_lengths
+from .composition import site_categories
 from .job import Dataset, Job
 from .nei_gojobori import counted_distances
 from .ratio_tests import saturated_log_likelihood
-from .results import DatasetResult, Results
+from .results import DatasetResult, Results, Simulations
 from .tree_fits import TreeFits
 from .vectors import VectorReader
 
 
-def run_job(job: Job, progress: Callable[[str], None] = lambda _: None) -> Results:
-    """`progress` is told of each stage as it begins."""
+def run_job(
+    job: Job, progress: Callable[[str], None] = lambda _: None, journal: Path | None = None
+) -> Results:
+    """`progress` is told of each stage as it begins. Replicates are kept in `journal`."""
     warnings = list(job.warnings)
     workspace = Workspace(job.threads)
     vectors = VectorReader(job.given) if job.given else None
@@ -27,7 +31,7 @@ def run_job(job: Job, progress: Callable[[str], None] = lambda _: None) -> Resul
         prefix = f"data set {number}: " if len(job.datasets) > 1 else ""
         found: list[str] = []
         tell = _prefixed(progress, prefix)
-        datasets.append(_run_dataset(job, dataset, workspace, vectors, found.append, tell))
+        datasets.append(_run_dataset(job, dataset, workspace, vectors, found.append, tell, journal))
         warnings += [prefix + warning for warning in found]
     return Results(job, datasets, list(dict.fromkeys(warnings)))
 
@@ -43,16 +47,23 @@ def _run_dataset(
     vectors: VectorReader | None,
     warn: Warn,
     progress: Callable[[str], None],
+    journal: Path | None,
 ) -> DatasetResult:
     alignment = dataset.alignment
     columns = find_patterns(alignment.codons, alignment.compatible)
-    patterns = columns
-    if job.compression != "subtree":
-        patterns = find_patterns(alignment.codons, alignment.compatible, job.compression)
-    matrix = CodonMatrix(job.matrix, alignment, alignment.codons)
-    saturated = saturated_log_likelihood(alignment)
-    counted = counted_distances(alignment, columns)
-    result = DatasetResult(alignment, matrix.frequencies, saturated, counted, {}, [], [], [], [])
+    result = DatasetResult(
+        alignment,
+        CodonMatrix(job.matrix, alignment, alignment.codons).frequencies,
+        saturated_log_likelihood(alignment),
+        site_categories(alignment),
+        counted_distances(alignment, columns),
+        parsimony_scores={},
+        fits=[],
+        tests=[],
+        tree_comparisons=[],
+        pairs=[],
+        simulations=Simulations([], [], []),
+    )
     problems = list(support.alignment_warnings(alignment))
 
     if job.pairwise:
@@ -63,12 +74,19 @@ def _run_dataset(
 
     fits_by_tree = []
     for number, tree in enumerate(dataset.trees, 1):
-        lengths = free_lengths(tree.n_branches)
-        if job.tree_lengths == "fix":
-            lengths = lengths.fixed_at(tree.lengths)
-        gene = Gene(patterns, tree, matrix, lengths, workspace)
         tell = _prefixed(progress, f"tree {number}: " if len(dataset.trees) > 1 else "")
-        fits, tests = TreeFits(job, alignment, gene, number, vectors).run(saturated, warn, tell)
+        fitter = TreeFits(job, alignment, tree, workspace, number, vectors)
+        fits, tests = fitter.run(warn, tell)
+        if job.simulation.analyses:
+            from ..runner.journal import Journal
+            from ..runner.tasks import Runner
+            from .load import simulate_tests
+
+            runner = Runner(job.threads, Journal(journal) if journal else None, tell)
+            simulated = simulate_tests(job, fitter, fits, tests, runner, warn)
+            result = result._replace(
+                simulations=Simulations(*map(add, result.simulations, simulated))
+            )
         fits_by_tree.append(fits)
         result.fits.extend(fits)
         result.tests.extend(tests)

@@ -1,17 +1,20 @@
 """The search for a model's best optimum on one gene."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ..engine.curvature import Curvature
 from ..engine.optimiser import TOLERANCE, Climb, Summit
-from ..engine.parameters import Values
+from ..engine.parameters import LENGTHS, Values
+from ..models.base import Stone
 from ..models.site import OneRatio
-from .ascents import AGREEMENT, ROUGH, Ascents, Optimum, height
+from .ascents import ROUGH, Ascents, Optimum
+from .divergence import divergence
 from .gene import Gene, Objective
-from .omega_table import Likeness, OmegaTables
+from .omega_table import OmegaTables
+from .results import OneRatioSummary
 
 
 class Search:
@@ -21,6 +24,7 @@ class Search:
         self._first_guesses = first_guesses
         self._baseline_tolerance = TOLERANCE if exact_baseline else ROUGH
         self._one_ratio = Objective(gene, OneRatio())
+        self._searches: dict[object, Ascents] = {}
 
     @cached_property
     def baseline(self) -> Summit:
@@ -33,50 +37,63 @@ class Search:
         climb = Climb(objective.evaluate, objective.space, curvature, guesses[0])
         return climb.run(self._baseline_tolerance)
 
+    def one_ratio_summary(self) -> OneRatioSummary:
+        values = self.baseline.values
+        rates = self._one_ratio.mixture(values).rates
+        total = divergence(rates, values["omega"], values[LENGTHS].sum(), 1)
+        return OneRatioSummary(float(total.lengths), float(total.ds), float(total.omegas))
+
     @cached_property
     def _tables(self) -> OmegaTables:
         return OmegaTables(self._one_ratio, self.baseline.values)
 
     def fit(self, objective: Objective, more_starts: Sequence[Values] = ()) -> Optimum:
+        """The best optimum known, once the default search and `more_starts` have been tried."""
+        ascents = self._searched(objective)
+        if more_starts:
+            ascents.climb([objective.space.bounded(start) for start in more_starts])
+            ascents.probe()
+        ascents.release()
+        return ascents.optimum
+
+    def raise_to(self, objective: Objective, values: Values) -> Optimum:
+        """The best optimum known, which is then no lower than the likelihood at `values`."""
+        self._searched(objective).offer(objective.space.bounded(values))
+        return self.fit(objective)
+
+    def new_ascents(self, objective: Objective) -> Ascents:
         model = objective.model
-        if model.family == "M0" and objective.space.is_free[-1] and not more_starts:
-            return Optimum(self.baseline, 1, 1)
-        ascents = Ascents(objective, self.likeness(objective))
-        starts, stone = self._starts(objective), model.stepping_stone()
-        if stone is None:
-            chosen = ascents.screen(starts)
-        else:
-            simpler = Objective(objective.gene, stone.model)
-            found = Ascents(simpler, self.likeness(simpler)).screen(self._starts(simpler))
-            chosen = [({**values, **stone.embed(values)}, count) for values, count in found]
-            chosen += [(start, 1) for start in starts]
-        chosen += [(start, 1) for start in more_starts]
+        has_likeness = model.n_classes > 1 and not model.has_switching
+        return Ascents(objective, self._tables if has_likeness else None)
+
+    def _searched(self, objective: Objective) -> Ascents:
+        model = objective.model
+        key = (model.identity, objective.branch_types.tobytes())
+        if key in self._searches:
+            return self._searches[key]
+        ascents = self._searches[key] = self.new_ascents(objective)
+        if model.identity == self._one_ratio.model.identity:
+            ascents.record(self.baseline)
+            return ascents
+        starts, stones = self._starts(objective), list(model.stepping_stones())
+        chosen = [(start, 1) for start in starts] if stones else ascents.screen(starts)
+        chosen = [start for stone in stones for start in self._from(stone, objective)] + chosen
         ascents.climb([objective.space.bounded(v) for v, _ in chosen], [n for _, n in chosen])
-        return ascents.finish()
+        ascents.probe()
+        return ascents
 
     def _starts(self, objective: Objective) -> list[Values]:
         base, model = self.baseline.values, objective.model
         omega = float(np.clip(base["omega"], 0.005, 5))
         return [objective.space.bounded(base | model.named(own)) for own in model.starts(omega)]
 
-    def improve(self, objective: Objective, optimum: Optimum, start: Values) -> Optimum:
-        """Climb from `start` as well, if it is already better than `optimum`."""
-        start = objective.space.bounded(start)
-        total, by_pattern = objective.evaluate(start)
-        if total <= optimum.summit.log_likelihood:
-            return optimum
-        summit = Summit(objective.model.tidy(start), total, by_pattern, optimum.summit.converged)
-        if total - optimum.summit.log_likelihood < 100 * TOLERANCE:
-            return optimum._replace(summit=summit)
-        ascents = Ascents(objective, self.likeness(objective))
-        ascents.climb([start])
-        better = ascents.finish()
-        summit = max(better.summit, summit._replace(converged=better.summit.converged), key=height)
-        gain = summit.log_likelihood - optimum.summit.log_likelihood
-        n_agreeing = better.n_agreeing + (optimum.n_agreeing if gain < AGREEMENT else 0)
-        return Optimum(summit, optimum.n_starts + better.n_starts, n_agreeing)
-
-    def likeness(self, objective: Objective) -> Likeness | None:
-        if objective.model.n_classes == 1:
-            return None
-        return Likeness(self._tables, objective.model, objective.branch_types)
+    def _from(self, stone: Stone, objective: Objective) -> Iterator[tuple[Values, int]]:
+        simpler = Objective(self._one_ratio.gene._replace(tree=objective.gene.tree), stone.model)
+        if stone.exact:
+            ascents = self._searched(simpler)
+            places = ascents.rivals()
+            ascents.release()
+        else:
+            places = [v for v, _ in self.new_ascents(simpler).screen(self._starts(simpler))]
+        for values in map(stone.model.tidy, places[: stone.n_places]):
+            yield from (({**values, **start}, 1) for start in stone.starts(values))

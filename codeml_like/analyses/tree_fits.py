@@ -8,19 +8,22 @@ import numpy as np
 from ..data.alignment import CodonAlignment
 from ..data.errors import InputError
 from ..data.messages import Warn
+from ..data.tree import Tree
 from ..engine.likelihood import is_impossible
 from ..engine.optimiser import Summit
 from ..engine.parameters import LENGTHS, Values
+from ..engine.workspace import Workspace
 from ..models.base import Null
 from ..models.catalogue import ModelChoice
 from . import support
 from .ascents import Optimum
-from .divergence import divergence
+from .composition import CATEGORIES, site_categories
+from .divergence import divergence, hit_shares
 from .first_guess import first_guess
-from .gene import Gene, Objective
+from .gene import Objective, make_gene
 from .job import Job
 from .posteriors import MAX_GRID_POINTS, grid_posteriors, grid_size, naive_posteriors
-from .ratio_tests import holm_adjusted, nesting, ratio_test
+from .ratio_tests import holm_adjusted, nesting, ratio_test, saturated_log_likelihood
 from .results import Fit, RatioTest, Setting
 from .search import Search
 from .vectors import VectorReader, to_vector
@@ -63,17 +66,26 @@ def settings_of(
 
 
 class TreeFits:
+    """`vectors` are read on from where the last tree left them; by default, from the start."""
+
     def __init__(
         self,
         job: Job,
         alignment: CodonAlignment,
-        gene: Gene,
-        tree_number: int,
-        vectors: VectorReader | None,
+        tree: Tree,
+        workspace: Workspace,
+        tree_number: int = 1,
+        vectors: VectorReader | None = None,
     ) -> None:
         self._job = job
-        self._alignment = alignment
-        self._gene = gene
+        self.alignment = alignment
+        fix_lengths = job.tree_lengths == "fix"
+        self.gene = gene = make_gene(
+            alignment, tree, job.matrix, workspace, job.compression, fix_lengths
+        )
+        self._categories = site_categories(alignment)
+        if vectors is None and job.given:
+            vectors = VectorReader(job.given)
         self._frozen = bool(job.given and job.given.frozen)
         self._entries = []
         for choice in job.models:
@@ -83,23 +95,31 @@ class TreeFits:
                 self._entries.append(_Entry(choice, setting, objective, given))
         self._nested = [] if self._frozen else list(self._nested_pairs())
         exact = bool(self._nested) or any(choice.family == "M0" for choice in job.models)
-        self._search = Search(gene, self._first_guesses(), exact)
+        self.search = Search(gene, self._first_guesses(), exact)
 
     def run(
-        self, saturated: float, warn: Warn, progress: Callable[[str], None]
+        self,
+        warn: Warn = lambda _: None,
+        progress: Callable[[str], None] = lambda _: None,
+        with_posteriors: bool = True,
     ) -> tuple[list[Fit], list[RatioTest]]:
         optima = []
         for number, entry in enumerate(self._entries, 1):
             progress(f"{entry.objective.model.name} (fit {number} of {len(self._entries)})")
             optima.append(self._optimum(entry))
         self._reconcile(optima)
-        progress("site posteriors")
-        fits = [self._describe(*pair, warn) for pair in zip(self._entries, optima, strict=True)]
-        return fits, self._tests(fits, saturated)
+        fits = list(map(self._describe, self._entries, optima))
+        if with_posteriors:
+            progress("site posteriors")
+            fits = [
+                _with_posteriors(e.objective, fit, warn)
+                for e, fit in zip(self._entries, fits, strict=True)
+            ]
+        return fits, self._tests(fits)
 
     def _first_guesses(self) -> list[Values]:
-        guess = first_guess(self._gene, self._alignment)
-        lengths = self._gene.tree.lengths
+        guess = first_guess(self.gene, self.alignment)
+        lengths = self.gene.tree.lengths
         if self._job.tree_lengths != "start" or lengths is None:
             return [guess]
         return [guess, {**guess, LENGTHS: np.where(lengths > 0, lengths, guess[LENGTHS])}]
@@ -126,61 +146,61 @@ class TreeFits:
             )
             self._check_possible(optimum.summit)
             return optimum
-        self._check_possible(self._search.baseline)
-        optimum = self._search.fit(entry.objective, [] if entry.given is None else [entry.given])
+        self._check_possible(self.search.baseline)
+        optimum = self.search.fit(entry.objective, [] if entry.given is None else [entry.given])
         self._check_possible(optimum.summit)
-        entry.objective.release()
         return optimum
 
     def _reconcile(self, optima: list[Optimum]) -> None:
         """No alternative stays below its null, and each null is tried from its alternatives."""
+        search = self.search
         for null, alternative, _ in reversed(self._nested):
-            smaller = self._entries[null].objective
-            found = optima[alternative].summit.values
-            if smaller.model.family == self._entries[alternative].objective.model.family != "M3":
-                optima[null] = self._search.improve(smaller, optima[null], found)
-                smaller.release()
+            smaller, found = self._entries[null].objective, optima[alternative].summit.values
+            model, larger = smaller.model, self._entries[alternative].objective.model
+            if [p.n_elements for p in model.parameters] != [
+                p.n_elements for p in larger.parameters
+            ]:
+                continue
+            if model.family == larger.family and model.has_switching:
+                # These have no probes, and many optima.
+                optima[null] = search.fit(smaller, [found])
+            elif model.family == larger.family:
+                optima[null] = search.raise_to(smaller, found)
         for null, alternative, how in self._nested:
-            larger, inner = self._entries[alternative].objective, optima[null].summit
+            inner = optima[null].summit
             if optima[alternative].summit.log_likelihood < inner.log_likelihood:
                 start = {**inner.values, **how.embed(inner.values)}
-                optima[alternative] = self._search.improve(larger, optima[alternative], start)
-                larger.release()
+                optima[alternative] = search.raise_to(self._entries[alternative].objective, start)
 
     def _check_possible(self, summit: Summit) -> None:
-        impossible = is_impossible(summit.by_pattern)[self._gene.patterns.of_site]
+        impossible = is_impossible(summit.by_pattern)[self.gene.patterns.of_site]
         if impossible.any():
             raise InputError(
-                f"{self._alignment.source}: codon {self._alignment.columns[impossible][0] + 1} "
+                f"{self.alignment.source}: codon {self.alignment.columns[impossible][0] + 1} "
                 "cannot arise under this model. Its sequences differ, but are joined by branches "
                 "fixed at length 0, or by changes whose rate is 0 (through a fixed kappa or omega "
                 "of 0, or through codons of frequency 0). Use fix_blength = 1, or change "
                 "fix_omega, fix_kappa or CodonFreq."
             )
 
-    def _describe(self, entry: _Entry, optimum: Optimum, warn: Warn) -> Fit:
+    def _describe(self, entry: _Entry, optimum: Optimum) -> Fit:
         objective, summit = entry.objective, optimum.summit
         model, space, values = objective.model, objective.space, summit.values
         mixture = objective.mixture(values)
-        per_branch = beb = None
+        per_branch = shares = None
         if model.n_classes == 1 or model.layout.shape[1] == 1:
             omegas = mixture.mean_omegas[objective.branch_types]
-            per_branch = divergence(mixture.rates, omegas, values[LENGTHS], self._alignment.n_sites)
-        grid = model.grid()
-        if grid and grid_size(grid) > MAX_GRID_POINTS:
-            warn(
-                f"{model.name}: BEB is left out, because its grid would have more than "
-                f"{MAX_GRID_POINTS:,} points with this many clades. NEB is given."
-            )
-        elif grid:
-            beb = grid_posteriors(objective, values, grid)
-        neb = naive_posteriors(objective, values) if model.n_classes > 1 else None
-        objective.release()
+            per_branch = divergence(mixture.rates, omegas, values[LENGTHS], self.alignment.n_sites)
+        if model.has_multiple_hits:
+            times = values[LENGTHS] / mixture.flux[objective.branch_types] + 1e-300
+            omega = np.average(mixture.mean_omegas[objective.branch_types], weights=times)
+            shares = hit_shares(objective.gene.matrix, mixture.rates, omega)
+        by_site = summit.by_pattern[self.gene.patterns.of_site]
         return Fit(
             model=model,
             setting=entry.setting,
             log_likelihood=summit.log_likelihood,
-            by_site=summit.by_pattern[self._gene.patterns.of_site],
+            by_site=by_site,
             values=values,
             estimated=tuple(n for n, place in space.places.items() if space.is_free[place].any()),
             vector=to_vector(space, values),
@@ -189,21 +209,22 @@ class TreeFits:
             n_starts=optimum.n_starts,
             n_agreeing=optimum.n_agreeing,
             at_bounds=tuple(support.at_bounds(objective, values)),
-            idle=tuple(support.idle_omegas(objective, self._alignment, values)),
+            idle=tuple(support.idle_omegas(objective, self.alignment, values)),
             weights=mixture.weights,
             omegas=mixture.omegas[model.layout],
             divergence=per_branch,
-            neb=neb,
-            beb=beb,
+            hit_shares=shares,
+            by_category=np.bincount(self._categories, by_site, len(CATEGORIES)),
         )
 
-    def _tests(self, fits: list[Fit], saturated: float) -> list[RatioTest]:
+    def _tests(self, fits: list[Fit]) -> list[RatioTest]:
+        saturated = saturated_log_likelihood(self.alignment) if self._nested else 0
         by_contrast: dict[tuple[ModelChoice, ModelChoice], dict[str | None, RatioTest]] = {}
         for null, alternative, how in sorted(self._nested, key=lambda n: (n.alternative, n.null)):
             contrast = (self._entries[null].choice, self._entries[alternative].choice)
             if how.is_standard if self._job.tests is None else contrast in self._job.tests:
-                deviance = 2 * (saturated - self._search.baseline.log_likelihood)
-                test = ratio_test(fits[null], fits[alternative], how, deviance)
+                deviance = 2 * (saturated - self.search.baseline.log_likelihood)
+                test = ratio_test(contrast, fits[null], fits[alternative], how, deviance)
                 by_contrast.setdefault(contrast, {})[test.alternative.setting.foreground] = test
         tests: list[RatioTest] = []
         for family in by_contrast.values():
@@ -211,3 +232,18 @@ class TreeFits:
             for (foreground, test), p in zip(family.items(), adjusted, strict=True):
                 tests.append(test._replace(holm_p_value=p) if foreground else test)
         return tests
+
+
+def _with_posteriors(objective: Objective, fit: Fit, warn: Warn) -> Fit:
+    model, values, beb = fit.model, fit.values, None
+    grid = model.grid()
+    if grid and grid_size(grid) > MAX_GRID_POINTS:
+        warn(
+            f"{model.name}: BEB is left out, because its grid would have more than "
+            f"{MAX_GRID_POINTS:,} points with this many clades. NEB is given."
+        )
+    elif grid:
+        beb = grid_posteriors(objective, values, grid)
+    neb = naive_posteriors(objective, values) if model.n_classes > 1 else None
+    objective.release()
+    return fit._replace(neb=neb, beb=beb)

@@ -7,8 +7,7 @@ from pathlib import Path
 from ..analyses.job import GivenValues
 from ..data.errors import InputError
 from ..data.messages import Warn, at_offset, excerpt
-from ..data.text import read_text
-from .syntax import parse_number
+from ..data.text import parse_number, read_text
 
 GIVEN_VALUES = "in.codeml"
 

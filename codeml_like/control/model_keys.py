@@ -4,13 +4,14 @@ import re
 
 from ..data.errors import InputError
 from ..data.messages import Warn, quoted
+from ..data.text import parse_number
 from ..models.catalogue import ModelChoice, choose_model, with_classes
 from ..models.codon_matrix import MatrixOptions
 from ..models.frequencies import FREQUENCY_MODELS
-from ..reports.paml_titles import TITLES
-from .syntax import Settings, parse_number
+from ..reports.paml_titles import PAML_MODELS
+from .syntax import Settings
 
-_FAMILIES = {(title.model, title.nssites): family for family, title in TITLES.items()}
+_FAMILIES = {(title.model, title.nssites): family for family, title in PAML_MODELS.items()}
 _MOST_MODELS = 100
 _LARGEST_RATIO = 1e4
 
@@ -44,7 +45,7 @@ def model_choices(settings: Settings, pairwise: bool, warn: Warn) -> tuple[Model
         choices = _paml_models(settings, pairwise, warn)
     if len(choices) > _MOST_MODELS:
         raise settings.error(key, f"this exceeds the limit of {_MOST_MODELS} models in a run.")
-    if pairwise and [choice.family for choice in choices] != ["M0"]:
+    if pairwise and [choice.name for choice in choices] != ["M0"]:
         raise settings.error(key, "pairwise comparison (runmode = -2) has only one ratio, M0.")
     if not settings.flag("fix_omega"):
         return choices

@@ -2,25 +2,29 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from ..analyses.job import DEFAULT_SEED, Dataset, Job
 from ..analyses.ratio_tests import nesting
 from ..analyses.results import Setting
 from ..analyses.tree_fits import settings_of
 from ..data.alignment import CodonAlignment
-from ..data.alignment_reader import read_alignments
-from ..data.codons import to_codons
 from ..data.errors import InputError
-from ..data.genetic_code import N_CODES, genetic_code
-from ..data.limits import MAX_CLADES, MAX_CONTROL_BYTES, MAX_SEED, MAX_THREADS, check_limit
+from ..data.limits import (
+    MAX_CLADES,
+    MAX_CONTROL_BYTES,
+    MAX_SEED,
+    MAX_THREADS,
+    check_alignment_size,
+    check_limit,
+)
 from ..data.text import read_text
 from ..data.tree import Tree
-from ..data.tree_reader import has_nexus_tree, read_trees
+from ..engine.parameters import LENGTHS
+from ..models.codon_matrix import HIT_RATES, CodonMatrix
 from ..reports.options import OutputOptions
-from . import model_keys
+from . import model_keys, simulation_keys
+from .datasets import DatasetReader
 from .given_values import GIVEN_VALUES, read_given_values
-from .paths import NamedFile, input_file, output_file
+from .paths import input_file, output_file
 from .syntax import Settings
 
 _PAIRWISE = -2
@@ -60,7 +64,9 @@ class Control:
         self._base = base = path.parent if moves else Path()
         self._seqfile = input_file(settings, "seqfile", base)
         self._treefile = input_file(settings, "treefile", base)
-        named = [file.path for file in (self._seqfile, self._treefile) if file]
+        self._fitnesses = input_file(settings, "fitnesses", base)
+        self._datasets = DatasetReader(settings, self._seqfile, self._treefile, self._warn)
+        named = [file.path for file in (self._seqfile, self._treefile, self._fitnesses) if file]
         self.inputs = [path, base / GIVEN_VALUES, *named]
 
         outfile = output_file(settings, "outfile", base)
@@ -84,6 +90,64 @@ class Control:
             return default
 
     def job(self, default_threads: int = 1) -> Job:
+        job = self._options(default_threads)
+        job = job._replace(
+            simulation=simulation_keys.analysis_options(self._settings, self._fitnesses)
+        )
+        job = self._checked(job, self._datasets.read(job))
+        if job.simulation.analyses:
+            self._check_analyses(job)
+        return job
+
+    def simulation_job(self, default_threads: int = 1) -> Job:
+        """For `pycodeml simulate`: one alignment, one tree, and one model or fitnesses."""
+        settings, job = self._settings, self._options(default_threads)
+        options = simulation_keys.simulate_options(settings, self._fitnesses)
+        job = job._replace(tests=(), simulation=options)
+        if job.pairwise or job.each_foreground:
+            key = "runmode" if job.pairwise else "foreground"
+            raise settings.error(key, "a simulation needs one tree with one set of labels.")
+        if options.generator == "null" and len(job.models) > 1:
+            key = "models" if "models" in settings else "NSsites"
+            raise settings.error(key, "name the one model to simulate from.")
+        is_specified = "parameters" in settings or self._seqfile is None
+        if is_specified:
+            job = job._replace(tree_lengths="fix")
+        if self._seqfile is None:
+            if options.generator != "null" and options.fitnesses is None:
+                raise settings.error(
+                    "seqfile", "fitnesses are drawn to resemble an alignment. Name one."
+                )
+            if job.matrix.frequencies != "Fequal":
+                raise settings.error(
+                    "CodonFreq", "without a seqfile to count them in, set this to 0."
+                )
+            if options.n_sites is None:
+                raise settings.error("codons", "say how long the sequences are to be.")
+        read = self._datasets.read if self._seqfile else self._datasets.read_tree_alone
+        job = self._checked(job, read(job))
+        alignment, trees = job.datasets[0]
+        if len(job.datasets) > 1 or len(trees) > 1:
+            key = "treefile" if len(trees) > 1 else "ndata"
+            raise settings.error(key, "a simulation takes one tree and one data set.")
+        check_alignment_size(settings.source, len(alignment.names), 3 * (options.n_sites or 1))
+        if not is_specified:
+            return job
+        matrix = CodonMatrix(job.matrix, alignment, alignment.codons)
+        parameters = list(matrix.parameters)
+        if options.generator == "null":
+            model = job.models[0].on(trees[0])
+            parameters += [*HIT_RATES * model.has_multiple_hits, *model.parameters]
+        values = simulation_keys.specified_values(settings, parameters) | {
+            LENGTHS: trees[0].lengths
+        }
+        return job._replace(simulation=options._replace(values=values))
+
+    @property
+    def simulated_format(self) -> str:
+        return self._settings.choice("format", "phylip", ("phylip", "fasta"))
+
+    def _options(self, default_threads: int) -> Job:
         settings, pairwise = self._settings, self.output.pairwise
         if settings.mistake:
             raise settings.mistake
@@ -92,7 +156,7 @@ class Control:
         lengths = 0 if pairwise else settings.integer("fix_blength", 0, -1, 3)
         if lengths not in _TREE_LENGTHS:
             raise settings.error("fix_blength", "proportional branch lengths are not supported.")
-        job = Job(
+        return Job(
             datasets=(),
             models=models,
             matrix=model_keys.matrix_options(settings, self._warn),
@@ -105,7 +169,9 @@ class Control:
             seed=settings.integer("seed", DEFAULT_SEED, 0, MAX_SEED),
             threads=settings.integer("threads", default_threads, 1, MAX_THREADS),
         )
-        job = job._replace(datasets=self._datasets(job))
+
+    def _checked(self, job: Job, datasets: tuple[Dataset, ...]) -> Job:
+        job = job._replace(datasets=datasets)
         for dataset in job.datasets:
             for tree in dataset.trees:
                 self._check_models(job, dataset.alignment, tree)
@@ -121,8 +187,6 @@ class Control:
             raise settings.error("seqtype", "only codons, seqtype = 1, are supported.")
         if settings.integer("runmode", 0) not in (0, _PAIRWISE):
             raise settings.error("runmode", "only 0 (given trees) and -2 (pairs) are supported.")
-        if "analysis" in settings and settings.text("analysis").lower() not in ("", "none"):
-            raise settings.error("analysis", "further analyses are not supported.")
         if not settings.flag("fix_alpha", True):
             raise settings.error("fix_alpha", "gamma rates among sites are not supported.")
         for key, feature, in_pairs in _UNSUPPORTED:
@@ -147,66 +211,6 @@ class Control:
             self._settings.words("foreground")
         return self._settings.text("foreground")
 
-    def _datasets(self, job: Job) -> tuple[Dataset, ...]:
-        settings, seqfile = self._settings, self._seqfile
-        if seqfile is None:
-            raise settings.error("seqfile", "name the alignment.")
-        count = max(1, settings.integer("ndata", 1))
-        if any(word in settings.text("ndata") for word in ("separate", "maintree")):
-            raise settings.error("ndata", "only a plain number of data sets is supported.")
-        code = genetic_code(settings.integer("icode", 0, 0, N_CODES - 1))
-        clean = job.pairwise or bool(settings.integer("cleandata", 0))
-
-        text = read_text(seqfile.path, seqfile.name)
-        read = read_alignments(text, seqfile.name, self._warn, count)
-        if any(a.partitions is not None and a.partitions.any() for a in read):
-            raise InputError(
-                f"{seqfile.name}: site partitions (option G in the header, with Mgene) are not "
-                "supported. Remove the option and its lines to analyse all sites as one gene."
-            )
-        alignments = [to_codons(alignment, code, clean, self._warn) for alignment in read]
-        if job.pairwise:
-            return tuple(Dataset(alignment, ()) for alignment in alignments)
-
-        treefile = self._treefile or seqfile
-        if self._treefile:
-            text = read_text(treefile.path, treefile.name)
-        elif not has_nexus_tree(text):
-            raise settings.error(
-                "treefile", f"name a tree file, since {seqfile.name} holds no tree."
-            )
-        return tuple(Dataset(a, self._trees(job, a, treefile, text)) for a in alignments)
-
-    def _trees(
-        self, job: Job, alignment: CodonAlignment, file: NamedFile, text: str
-    ) -> tuple[Tree, ...]:
-        settings = self._settings
-        trees = read_trees(text, file.name, alignment.names, self._warn)
-        if "foreground" in settings and any(tree.labels.any() for tree in trees):
-            self._warn(settings.about("foreground", f"this replaces the labels in {file.name}."))
-        if "foreground" in settings and not job.each_foreground:
-            from ..data.foreground import label_foreground
-
-            try:
-                spec = settings.text("foreground")
-                trees = [label_foreground(tree, alignment.names, spec) for tree in trees]
-            except InputError as error:
-                raise settings.error("foreground", str(error)) from None
-        return tuple(map(self._with_all_lengths, trees) if job.tree_lengths == "fix" else trees)
-
-    def _with_all_lengths(self, tree: Tree) -> Tree:
-        if tree.lengths is None:
-            raise self._settings.error(
-                "fix_blength", f"{tree.source} has no branch lengths to fix."
-            )
-        if (tree.lengths < 0).any():
-            raise self._settings.error(
-                "fix_blength", f"{tree.source} has a negative branch length."
-            )
-        if np.isnan(tree.lengths).any():
-            self._warn(f"{tree.source}: branches without a length are fixed at 0, as in codeml.")
-        return tree._replace(lengths=np.nan_to_num(tree.lengths))
-
     def _check_models(self, job: Job, alignment: CodonAlignment, tree: Tree) -> None:
         settings = self._settings
         is_unset = "model" not in settings and "models" not in settings
@@ -229,4 +233,28 @@ class Control:
                     "tests",
                     f"{models[null].name} is not a special case of {models[alternative].name}, "
                     "so they have no likelihood ratio test. Write the null first, or compare AIC.",
+                )
+
+    def _check_analyses(self, job: Job) -> None:
+        settings, fitnesses = self._settings, job.simulation.fitnesses
+        for is_amiss, problem in (
+            (job.pairwise, "pairs (runmode = -2) have no tests to analyse."),
+            (job.each_foreground, "name one foreground, in place of each."),
+            (job.given and job.given.frozen, f"the models must be fitted. Remove {GIVEN_VALUES}."),
+        ):
+            if is_amiss:
+                raise settings.error("analysis", problem)
+        for alignment, trees in job.datasets:
+            models = [choice.on(trees[0]) for choice in job.models]
+            nestings = (nesting(null, larger) for null in models for larger in models)
+            if not job.tests and (
+                job.tests == () or not any(n and n.is_standard for n in nestings)
+            ):
+                raise settings.error(
+                    "analysis", "the run has no test. Fit a null too, as in models = M1a M2a."
+                )
+            if fitnesses is not None and len(fitnesses) != alignment.n_sites:
+                raise settings.error(
+                    "fitnesses",
+                    f"there are {len(fitnesses)} rows for the {alignment.n_sites} sites analysed.",
                 )

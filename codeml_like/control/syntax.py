@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection
-from math import isfinite
 from typing import NamedTuple
 
 from ..data.errors import InputError
 from ..data.messages import Warn, at_line, excerpt, quoted
 from ..data.names import suggestion
+from ..data.text import parse_number
 
 _PAML = (
     "seqfile outfile treefile seqtype noisy verbose runmode ndata cleandata method clock TipDate "
@@ -15,25 +15,22 @@ _PAML = (
     "fix_kappa kappa fix_omega omega fix_alpha alpha Malpha ncatG fix_rho rho bootstrap Small_Diff "
     "fix_blength"
 )
-_OWN = "models tests compression foreground analysis generator replicates seed threads"
+_OWN = (
+    "models tests compression foreground analysis generator replicates seed threads stringency "
+    "fitnesses codons format parameters"
+)
 KEYS = _PAML.split() + _OWN.split()
 
 _SIGNIFICANT = 8  # codeml compares no more of a key than this
 _BY_NAME = {key.lower(): key for key in KEYS}
 _BY_START = {key[:_SIGNIFICANT].lower(): key for key in _PAML.split()}
 _BEFORE_COMMENT = r"""(?:[^*#'"]+|'[^']*'|"[^"]*"|['"])*"""
-_NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
 
 
 class Line(NamedTuple):
     number: int  # from 0
     value: str  # all that follows the equals sign
     text: str  # the value up to its comment
-
-
-def parse_number(word: str) -> float | None:
-    word = word.replace("\N{MINUS SIGN}", "-")
-    return float(word) if re.fullmatch(_NUMBER, word) and isfinite(float(word)) else None
 
 
 class Settings:

@@ -7,6 +7,10 @@ import numpy as np
 
 BASES = "TCAG"
 CODONS = tuple(a + b + c for a in BASES for b in BASES for c in BASES)
+AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
+AMINO_ACID_NAMES = (
+    "Ala Arg Asn Asp Cys Gln Glu Gly His Ile Leu Lys Met Phe Pro Ser Thr Trp Tyr Val"
+).split()
 STOP = "*"
 
 _STANDARD = "FFLLSSSSYY**CC*WLLLLPPPPHHQQRRRRIIIMTTTTNNKKSSRRVVVVAAAADDEEGGGG"
@@ -42,6 +46,11 @@ class GeneticCode(NamedTuple):
     @property
     def n_states(self) -> int:
         return len(self.sense)
+
+    @property
+    def amino_acid_numbers(self) -> np.ndarray:
+        """(n_states,), indices into AMINO_ACIDS."""
+        return np.array([AMINO_ACIDS.index(self.translation[codon]) for codon in self.sense])
 
 
 @cache

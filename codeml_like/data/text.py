@@ -1,11 +1,14 @@
 """Reading a file as text, and recognising the lines that all formats share."""
 
+import re
+from math import isfinite
 from pathlib import Path
 
 from .errors import InputError
 from .limits import MAX_FILE_BYTES, check_limit
 from .messages import at_line
 
+_NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _REMEDY = "Save it as plain, uncompressed text in UTF-8."
 
 
@@ -29,6 +32,11 @@ def read_text(path: Path, source: str, limit: int = MAX_FILE_BYTES, errors: str 
     if "\0" in text:
         raise InputError(f"{source}: this is not UTF-8 text, for it holds null bytes. {_REMEDY}")
     return text
+
+
+def parse_number(word: str) -> float | None:
+    word = word.replace("\N{MINUS SIGN}", "-")
+    return float(word) if re.fullmatch(_NUMBER, word) and isfinite(float(word)) else None
 
 
 def is_count(word: str) -> bool:

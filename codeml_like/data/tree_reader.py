@@ -8,7 +8,7 @@ import numpy as np
 from .errors import InputError
 from .messages import Warn, at_line, at_offset, counted, excerpt
 from .newick_parser import COMMENT, Node, parse_newick
-from .text import first_content, is_nexus
+from .text import first_content, is_count, is_nexus
 from .tree import Tree
 from .tree_labels import resolve_labels
 from .tree_tips import match_tips
@@ -39,6 +39,25 @@ def read_trees(
     `block` says which to read, from 0.
     """
     known = {*names, *(name.split()[0] for name in names if name.strip())}
+    trees = []
+    line, counted_to = 0, 0
+    for nodes in _parse_block(text, source, known, block, warn):
+        line += text.count("\n", counted_to, nodes[0].offset)
+        counted_to = nodes[0].offset
+        trees.append(_build_tree(nodes, names, source, at_line(source, line), warn))
+    return trees
+
+
+def read_tip_names(text: str, source: str) -> tuple[str, ...]:
+    """Those of the first tree, for when there is no alignment to give the names."""
+    nodes = _parse_block(text, source, set(), 0, lambda _: None)[0]
+    names = tuple(dict.fromkeys(node.name for node in nodes if not node.children))
+    return tuple(sorted(names, key=int)) if all(map(is_count, names)) else names
+
+
+def _parse_block(
+    text: str, source: str, known: set[str], block: int, warn: Warn
+) -> list[list[Node]]:
     if is_nexus(text):
         from .nexus_trees import parse_nexus_trees
 
@@ -55,13 +74,7 @@ def read_trees(
             f"{source}: there are no trees for data set {block + 1}. With separate_trees, the "
             "trees of each data set follow a line with the numbers of tips and of trees."
         )
-    trees = []
-    line, counted_to = 0, 0
-    for nodes in blocks[block]:
-        line += text.count("\n", counted_to, nodes[0].offset)
-        counted_to = nodes[0].offset
-        trees.append(_build_tree(nodes, names, source, at_line(source, line), warn))
-    return trees
+    return blocks[block]
 
 
 def _parse_blocks(

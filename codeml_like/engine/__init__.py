@@ -13,3 +13,4 @@ if TYPE_CHECKING:
     _patterns: Any
     _pruning: Any
     _pruning_single: Any
+    _simulation: Any

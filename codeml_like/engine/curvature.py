@@ -7,7 +7,7 @@ import numpy as np
 
 from .parameters import LENGTHS, Space, Values
 
-_SCORE_STEP = 1e-6
+_SCORE_STEP = 0.002  # in radians: long enough for scores in single precision
 _RIDGE = 0.3  # a direction that the data say nothing about still takes steps of limited size
 
 
@@ -66,7 +66,11 @@ class Curvature:
         moves = np.zeros((len(self._coupled) + len(self._stretches), space.n_free))
         moves[range(len(self._coupled)), self._coupled] = 1
         moves[len(self._coupled) :, self._lengths] = self._stretches * shares[self._lengths]
-        steps = np.where((moves * shares).max(axis=1) > 0.5, -_SCORE_STEP, _SCORE_STEP)
+        steps = np.full(len(moves), 2 * _SCORE_STEP)
+        steps[: len(self._coupled)] = _SCORE_STEP * (
+            np.abs(np.sin(2 * angles[self._coupled])) + 1e-3
+        )
+        steps[(moves * shares).max(axis=1) > 0.5] *= -1
         here, *moved = (
             self._coupling.by_pattern(space.values(space.at(point)))
             for point in (shares, *(shares + steps[:, None] * moves))

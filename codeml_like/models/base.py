@@ -1,6 +1,6 @@
 """What a model of variation in omega declares."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,13 @@ from ..engine.autodiff import Number
 from ..engine.parameters import Parameter, Values
 
 MAX_OMEGA = 999.0
+
+# The processes that a test can be for.
+MULTIPLE_HITS = "double and triple changes"
+POSITIVE_SELECTION = "positive selection"
+LINEAGE_VARIATION = "variation among lineages"
+HETEROTACHY = "switches of omega over time"
+SITE_VARIATION = "variation among sites"
 
 # Where to look for a better optimum: the ratios and weights that a class is tried at.
 PROBE_OMEGAS = (1.0, 1.7, 3.0, 6.0, 15.0, 60.0, MAX_OMEGA)
@@ -26,11 +33,26 @@ class SiteClasses(NamedTuple):
     omegas: Number  # the ratios that the model's `layout` points to
 
 
+class Switching(NamedTuple):
+    shares: Number  # (2,), of the time that a switching site spends in each regime
+    rate: Number  # switches per unit of branch length
+
+
+class Stone(NamedTuple):
+    """A simpler model whose optima lead to starts."""
+
+    model: "CodonModel"
+    starts: Callable[[Values], Iterable[Values]]
+    exact: bool = False  # whether it must be fitted in full, and not only screened
+    n_places: int = 1  # how many of its best optima are used
+
+
 class Null(NamedTuple):
     """A special case of a model, and the test against it."""
 
     model: "CodonModel"
     embed: Callable[[Values], Values]  # its values as values of the larger model
+    processes: tuple[str, ...] = (SITE_VARIATION,)  # what the larger model adds
     is_standard: bool = True  # tested whenever both are fitted
     is_asymptotic: bool = False  # whether the test's distribution is exact in the limit
     on_boundary: bool = False  # the limit is an equal mixture of chi2(df - 1) and chi2(df)
@@ -57,6 +79,8 @@ class CodonModel:
     layout: np.ndarray  # (n_classes, n_branch_types), indices into SiteClasses.omegas
     # The classes whose sites count as selected; None for those with omega above 1.
     selected_classes: tuple[int, ...] | None = None
+    has_multiple_hits = False
+    has_switching = False  # the last two classes are regimes, which a site moves between
 
     def site_classes(self, *values: Number) -> SiteClasses:
         """From the values of `parameters`, in order. They may be traced."""
@@ -64,7 +88,7 @@ class CodonModel:
 
     def starts(self, omega: float) -> Iterator[Sequence[Any]]:
         """Values of `parameters` to climb from, given M0's omega."""
-        raise NotImplementedError
+        yield from ()
 
     def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
         """Lines of nearby values that may lead to a higher optimum, a list per step on the line."""
@@ -73,11 +97,13 @@ class CodonModel:
     def nulls(self) -> Iterator[Null]:
         yield from ()
 
-    def stepping_stone(self) -> Null | None:
-        """For a model whose optima differ in their relative branch lengths, and so cannot be
-        ranked at M0's: a simpler one that can be, whose optima are further starts.
-        """
-        return None
+    def stepping_stones(self) -> Iterator[Stone]:
+        """For a model whose starts cannot be ranked on M0's rate matrix and branch lengths."""
+        yield from ()
+
+    def switching(self, *values: Number) -> Switching:
+        """Needed if `has_switching`."""
+        raise NotImplementedError
 
     def grid(self) -> Grid | None:
         return None
@@ -92,6 +118,12 @@ class CodonModel:
     @property
     def n_classes(self) -> int:
         return len(self.layout)
+
+    @property
+    def identity(self) -> tuple[str, int, int]:
+        """What tells this model from another on the same tree."""
+        n_fixed = sum(int(np.sum(np.equal(p.lower, p.upper))) for p in self.parameters)
+        return self.name, self.n_classes, n_fixed
 
     def own(self, values: Values) -> list[Number]:
         return [values[p.name] for p in self.parameters]

@@ -9,11 +9,14 @@ from ..data.tree import Tree
 from ..engine.autodiff import Number, join
 from ..engine.parameters import Parameter, Values, proportions
 from .base import (
+    LINEAGE_VARIATION,
+    POSITIVE_SELECTION,
     PROBE_WEIGHTS,
     CodonModel,
     Grid,
     Null,
     SiteClasses,
+    Stone,
     midpoints,
     ratio,
     triangle,
@@ -57,6 +60,7 @@ class BranchRatios(CodonModel):
             yield Null(
                 OneRatio(),
                 lambda v: {"omegas": np.full(self.layout.size, v["omega"])},
+                (LINEAGE_VARIATION,),
                 is_asymptotic=True,
             )
 
@@ -74,6 +78,7 @@ class FreeRatios(BranchRatios):
             yield Null(
                 BranchRatios(self._labels),
                 lambda v: {"omegas": v["omegas"][self._labels]},
+                (LINEAGE_VARIATION,),
                 is_asymptotic=True,
             )
 
@@ -115,6 +120,7 @@ class BranchSite(CodonModel):
             yield Null(
                 BranchSite(1.0),
                 lambda v: v,
+                (POSITIVE_SELECTION,),
                 is_asymptotic=True,
                 on_boundary=True,
                 decide_on_chi2=True,
@@ -122,6 +128,7 @@ class BranchSite(CodonModel):
         yield Null(
             NearlyNeutral(),
             lambda v: self.named([[*v["proportions"], 0], v["omega0"], 1]),
+            (LINEAGE_VARIATION, POSITIVE_SELECTION),
             is_standard=False,
         )
 
@@ -169,15 +176,21 @@ class CladeC(CodonModel):
                 omegas = np.where(np.arange(self._n_types) == clade, omega, divergent)
                 yield [(with_last_weight(weights, w), *shared, omegas) for w in PROBE_WEIGHTS]
 
-    def stepping_stone(self) -> Null:
-        def same_in_all_clades(v: Values) -> Values:
-            return {"omega1": 1.0, **v, "clade_omegas": np.full(self._n_types, v["omega2"])}
-
-        return Null(RelaxedSelection(), same_in_all_clades, is_asymptotic=True)
+    def stepping_stones(self) -> Iterator[Stone]:
+        # The optima differ in which clade's branches carry the changes.
+        yield Stone(RelaxedSelection(), lambda v: [self._same_in_all_clades(v)], n_places=3)
 
     def nulls(self) -> Iterator[Null]:
         if self._fixed_omega is None:
-            yield self.stepping_stone()
+            yield Null(
+                RelaxedSelection(),
+                self._same_in_all_clades,
+                (LINEAGE_VARIATION,),
+                is_asymptotic=True,
+            )
+
+    def _same_in_all_clades(self, v: Values) -> Values:
+        return {"omega1": 1.0, **v, "clade_omegas": np.full(self._n_types, v["omega2"])}
 
     def grid(self) -> Grid | None:
         if self._fixed_omega is not None:

@@ -9,8 +9,9 @@ import numpy as np
 from ..data.errors import InputError
 from ..data.messages import quoted
 from ..data.tree import Tree
-from . import branch, site
+from . import branch, site, switching
 from .base import CodonModel
+from .multiple_hits import SUFFIX, WithMultipleHits, name_with_suffix
 
 MAX_CLASSES = 100
 
@@ -21,9 +22,12 @@ class ModelChoice(NamedTuple):
     family: str
     n_classes: int | None = None  # of M3, or of the beta distribution
     fixed_omega: float | None = None
+    multiple_hits: bool = False
 
     @property
     def name(self) -> str:
+        if self.multiple_hits:
+            return name_with_suffix(self._replace(multiple_hits=False).name)
         if self.family == "M3":
             return f"M3({self.n_classes})"
         plain = self._replace(n_classes=None)
@@ -35,7 +39,7 @@ class ModelChoice(NamedTuple):
 
     @property
     def can_fix_omega(self) -> bool:
-        return self.family not in ("M1a", "M3", "M7")
+        return self.family not in ("M1a", "M3", "M7", "CLM3", "RaMoSS")
 
     def on(self, tree: Tree) -> CodonModel:
         if self.uses_labels and not tree.labels.any():
@@ -48,7 +52,8 @@ class ModelChoice(NamedTuple):
                 f"{tree.source}: the branch-site model takes one foreground, labelled #1, but "
                 f"the tree has the label #{tree.labels.max()}."
             )
-        return _BUILDERS[self.family](self, tree.labels)
+        model = _BUILDERS[self.family](self, tree.labels)
+        return WithMultipleHits(model) if self.multiple_hits else model
 
 
 _BUILDERS: dict[str, Callable[[ModelChoice, np.ndarray], CodonModel]] = {
@@ -64,6 +69,8 @@ _BUILDERS: dict[str, Callable[[ModelChoice, np.ndarray], CodonModel]] = {
     "A": lambda choice, _: branch.BranchSite(choice.fixed_omega),
     "CmC": lambda choice, labels: branch.CladeC(labels, choice.fixed_omega),
     "CmD": lambda choice, labels: branch.CladeD(labels, choice.fixed_omega),
+    "CLM3": lambda *_: switching.Covarion(),
+    "RaMoSS": lambda *_: switching.StaticAndSwitching(),
 }
 
 _CHOICES = {family: ModelChoice(family) for family in _BUILDERS} | {
@@ -73,13 +80,17 @@ _CHOICES = {family: ModelChoice(family) for family in _BUILDERS} | {
 
 
 def choose_model(name: str) -> ModelChoice:
-    """From a name such as M8a or M3(2), in any case."""
-    match = re.fullmatch(r"([^(]*)(?:\(\s*([0-9]{1,9})\s*\))?", name.lower())
+    """From a name such as M8a, M3(2) or M3wDT(2), in any case."""
+    plain, n_suffixes = re.subn(rf"{SUFFIX.lower()}(?=\(|$)", "", name.lower(), count=1)
+    match = re.fullmatch(r"([^(]*)(?:\(\s*([0-9]{1,9})\s*\))?", plain)
     by_name = {known.lower(): choice for known, choice in _CHOICES.items()}
     if not match or match[1] not in by_name or (match[2] and match[1] != "m3"):
         known = ", ".join(_CHOICES).replace("M3", "M3(k)")
-        raise InputError(f"the model {quoted(name)} is not supported. The models are {known}.")
-    choice = by_name[match[1]]
+        raise InputError(
+            f"the model {quoted(name)} is not supported. The models are {known}, "
+            f"each also with {SUFFIX}, as in M3{SUFFIX}(2)."
+        )
+    choice = by_name[match[1]]._replace(multiple_hits=bool(n_suffixes))
     return with_classes(choice, int(match[2] or 3)) if choice.family == "M3" else choice
 
 

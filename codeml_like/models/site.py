@@ -9,8 +9,10 @@ from ..engine import _beta
 from ..engine.autodiff import Number, derive, join, plain
 from ..engine.parameters import Parameter, Values, proportions
 from .base import (
+    POSITIVE_SELECTION,
     PROBE_OMEGAS,
     PROBE_WEIGHTS,
+    SITE_VARIATION,
     CodonModel,
     Grid,
     Null,
@@ -118,7 +120,11 @@ class PositiveSelection(CodonModel):
         return with_empty_class_neutral(self, values)
 
     def nulls(self) -> Iterator[Null]:
-        yield Null(NearlyNeutral(), lambda v: self.named([[*v["proportions"], 0], v["omega0"], 1]))
+        yield Null(
+            NearlyNeutral(),
+            lambda v: self.named([[*v["proportions"], 0], v["omega0"], 1]),
+            (POSITIVE_SELECTION,),
+        )
 
     def grid(self) -> Grid | None:
         if self._fixed_omega == 1:
@@ -150,7 +156,7 @@ class RelaxedSelection(PositiveSelection):
         return {**values, **self.named([weights[::-1], omega2, omega0])}
 
     def nulls(self) -> Iterator[Null]:
-        yield from (null._replace(is_standard=False) for null in super().nulls())
+        yield from (Null(null.model, null.embed, is_standard=False) for null in super().nulls())
         yield Null(PositiveSelection(), lambda v: v, is_standard=False)
 
     def grid(self) -> None:
@@ -277,10 +283,17 @@ class BetaAndOmega(CodonModel):
         yield Null(
             Beta(n_beta),
             lambda v: self.named([(1, 0), v["p"], v["q"], 1]),
+            (POSITIVE_SELECTION if self.name == "M8" else SITE_VARIATION,),
             is_standard=self.name == "M8",
         )
         if self._fixed_omega is None:
-            yield Null(BetaAndOmega(n_beta, 1.0), lambda v: v, is_asymptotic=True, on_boundary=True)
+            yield Null(
+                BetaAndOmega(n_beta, 1.0),
+                lambda v: v,
+                (POSITIVE_SELECTION,),
+                is_asymptotic=True,
+                on_boundary=True,
+            )
 
     def grid(self) -> Grid | None:
         if self.name == "M8a":

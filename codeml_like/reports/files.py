@@ -1,20 +1,12 @@
 """Putting a run's files on disk, so that none looks finished unless the run is."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from ..data.errors import InputError
+from ..data.errors import InputError, writing
 from .options import OutputOptions, is_stream
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
 
 
 def _is_input(path: Path, inputs: Sequence[Path]) -> bool:
@@ -50,7 +42,11 @@ def _check_outfile(options: OutputOptions, inputs: Sequence[Path]) -> None:
 
 def check_outputs(options: OutputOptions, inputs: Sequence[Path]) -> None:
     _check_outfile(options, inputs)
-    for path in options.paths().values():
+    check_paths([*options.paths().values(), options.journal], inputs)
+
+
+def check_paths(paths: Iterable[Path], inputs: Sequence[Path]) -> None:
+    for path in paths:
         if obstacle := _obstacle(path, inputs):
             raise obstacle
 
@@ -61,7 +57,7 @@ def clear_outputs(options: OutputOptions, inputs: Sequence[Path]) -> None:
     for name, path in reversed(options.paths().items()):
         if is_stream(path) or _is_input(path, inputs):
             continue
-        with _writing(path):
+        with writing(path):
             if name and not path.is_symlink():
                 path.unlink(missing_ok=True)
             else:
@@ -70,13 +66,13 @@ def clear_outputs(options: OutputOptions, inputs: Sequence[Path]) -> None:
     check_outputs(options, inputs)
 
 
-def write_outputs(options: OutputOptions, contents: Mapping[str, Iterable[str]]) -> None:
-    """Write every file under a temporary name, and only then move them in, the main file last."""
+def write_files(files: Iterable[tuple[Path, Iterable[str]]]) -> None:
+    """Write every file under a temporary name, and only then move them in, in order."""
     staged: dict[Path, Path] = {}
     tag = os.urandom(6).hex()  # process numbers repeat among machines that share a folder
     try:
-        for name, path in options.paths().items():
-            with _writing(path):
+        for path, content in files:
+            with writing(path):
                 target = path
                 if not is_stream(path):
                     final = path.resolve()
@@ -85,9 +81,9 @@ def write_outputs(options: OutputOptions, contents: Mapping[str, Iterable[str]])
                 with target.open(
                     "w", encoding="utf-8", errors="backslashreplace", newline="\n"
                 ) as file:
-                    file.writelines(contents[name])
+                    file.writelines(content)
         for temporary, final in staged.items():
-            with _writing(final):
+            with writing(final):
                 temporary.replace(final)
     finally:
         for temporary in staged:

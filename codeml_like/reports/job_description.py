@@ -27,6 +27,8 @@ def describe_job(job: Job, output: OutputOptions) -> Iterator[str]:
     )
     scope = " for every pair" if job.pairwise else ", each branch in turn" * job.each_foreground
     lines += [f"Models:     {models}{scope}", f"Output:     {output.outfile}"]
+    if job.simulation.analyses:
+        lines.insert(-1, f"Analyses:   {', '.join(job.simulation.analyses)}")
     found = [warning for d in job.datasets for warning in alignment_warnings(d.alignment)]
     lines += [f"Warning:    {warning}" for warning in (*job.warnings, *found)]
     yield from (printable(line) + "\n" for line in [*lines, "The inputs are ready to run."])

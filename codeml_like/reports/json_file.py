@@ -7,7 +7,16 @@ from typing import Any
 import numpy as np
 
 from .. import __version__
-from ..analyses.results import DatasetResult, Divergence, Fit, PairFit, RatioTest, Results
+from ..analyses.composition import CATEGORIES
+from ..analyses.results import (
+    DatasetResult,
+    Divergence,
+    Fit,
+    PairFit,
+    RatioTest,
+    Results,
+    SimulatedTest,
+)
 from ..analyses.support import branch_numbers
 from ..data.alignment import CodonAlignment
 from ..engine.parameters import LENGTHS
@@ -44,6 +53,12 @@ def _dataset(dataset: DatasetResult) -> dict[str, Any]:
         "saturated_lnL": dataset.saturated_log_likelihood,
         "fits": [_fit(alignment, letters, fit) for fit in dataset.fits],
         "tests": [_test(test) for test in dataset.tests],
+        "site_categories": _by_category(np.bincount(dataset.site_categories, minlength=4)),
+        "load": [_load(result) for result in dataset.simulations.load],
+        "load_left_out": [
+            {**_contrast(test), "reason": reason} for test, reason in dataset.simulations.left_out
+        ],
+        "parametric_bootstrap": [_bootstrap(result) for result in dataset.simulations.bootstrap],
         "tree_comparisons": [
             {
                 "model": support.fit.model.name,
@@ -82,6 +97,8 @@ def _fit(alignment: CodonAlignment, letters: list[str], fit: Fit) -> dict[str, A
         "branches": branch_numbers(tree),
         "branch_labels": tree.labels,
         "divergence": _divergence(fit.divergence) if fit.divergence else None,
+        "lnL_by_category": _by_category(fit.by_category),
+        "change_percentages": fit.hit_shares._asdict() if fit.hit_shares else None,
         "selected_sites": list(_selected_sites(alignment, letters, fit)),
         "citation": fit.model.citation,
     }
@@ -105,12 +122,21 @@ def _selected_sites(alignment: CodonAlignment, letters: list[str], fit: Fit) -> 
         }
 
 
-def _test(test: RatioTest) -> dict[str, Any]:
+def _by_category(numbers: np.ndarray) -> dict[str, Any]:
+    return dict(zip(CATEGORIES, numbers, strict=True))
+
+
+def _contrast(test: RatioTest) -> dict[str, Any]:
     return {
         "null": test.null.model.name,
         "alternative": test.alternative.model.name,
         "tree": test.alternative.setting.number,
         "foreground": test.alternative.setting.foreground,
+    }
+
+
+def _test(test: RatioTest) -> dict[str, Any]:
+    return _contrast(test) | {
         "statistic": test.statistic,
         "df": test.df,
         "distribution": test.distribution,
@@ -120,6 +146,35 @@ def _test(test: RatioTest) -> dict[str, Any]:
         "p_value_holm": test.holm_p_value,
         "prd": test.prd,
     }
+
+
+def _simulated(result: SimulatedTest) -> dict[str, Any]:
+    return _contrast(result.test) | {
+        "generator": result.generator,
+        "replicates": len(result.draws),
+        "failed": result.n_failed,
+        "rejections": result.n_rejections,
+        "median": result.median,
+        "percentile_95": result.upper,
+        "p_value": result.p_value,
+    }
+
+
+def _load(result: SimulatedTest) -> dict[str, Any]:
+    from .load_summary import verdict
+
+    return _simulated(result) | {
+        "prd": result.observed,
+        "pl": result.draws,
+        "exceeds_load": result.exceeds,
+        "verdict": verdict(result),
+        "generator_constants": result.constants,
+        "realism": [row._asdict() | {"passes": row.passes} for row in result.realism],
+    }
+
+
+def _bootstrap(result: SimulatedTest) -> dict[str, Any]:
+    return _simulated(result) | {"statistic": result.observed, "statistics": result.draws}
 
 
 def _pair(alignment: CodonAlignment, pair: PairFit) -> dict[str, Any]:

@@ -30,6 +30,11 @@ class OutputOptions(NamedTuple):
     seqfile: str = ""  # as the user wrote them
     treefile: str = ""
 
+    @property
+    def journal(self) -> Path:
+        """The finished replicates, which outlive a run so that the next can use them."""
+        return Path(f"{self.outfile}.replicates")
+
     def paths(self) -> dict[str, Path]:
         """Every file of the run, by its fixed name or suffix. The main file, "", comes last."""
         names = SIDE_FILES + (PAIR_FILES if self.pairwise else TREE_FILES)

@@ -6,12 +6,11 @@ import numpy as np
 
 from ..analyses.results import CountedDistances
 from ..data.alignment import CodonAlignment
-from ..data.genetic_code import CODONS, STOP
+from ..data.genetic_code import AMINO_ACID_NAMES, AMINO_ACIDS, CODONS, STOP
 from ..engine.patterns import Patterns
 from .text import row
 
-_NAMES = "Ala Arg Asn Asp Cys Gln Glu Gly His Ile Leu Lys Met Phe Pro Ser Thr Trp Tyr Val ***"
-_THREE_LETTERS = dict(zip("ARNDCQEGHILKMFPSTWYV*", _NAMES.split(), strict=True))
+_THREE_LETTERS = dict(zip(AMINO_ACIDS + STOP, [*AMINO_ACID_NAMES, "***"], strict=True))
 _SEQUENCES_PER_TABLE = 6
 
 

@@ -66,7 +66,8 @@ def _has_selected_class(fit: Fit) -> bool:
 
 
 def _lists_sites(fit: Fit) -> bool:
-    return TITLES[fit.model.family].model == 0 and fit.model.family not in ("M1a", "M7")
+    is_site_model = TITLES[fit.model.family].model == 0 and not fit.model.has_switching
+    return is_site_model and fit.model.family not in ("M1a", "M7")
 
 
 def main_posteriors(fit: Fit, residues: Sequence[str], first: str) -> Iterator[str]:
@@ -108,7 +109,7 @@ def _grid(beb: GridPosterior) -> Iterator[str]:
 
 def _every_site(posteriors: SitePosteriors, residues: Sequence[str], first: str) -> Iterator[str]:
     yield f"(amino acids refer to 1st sequence: {first})\n\n"
-    classes, selected, mean, sd = posteriors
+    classes, selected, mean, sd, _ = posteriors
     form = "%4d %s  " + " %5.5f" * classes.shape[1] + " (%2d)"
     endings = [""] * len(classes)
     if mean is not None and sd is not None:
@@ -128,7 +129,8 @@ def rst_posteriors(fit: Fit, residues: Sequence[str], first: str) -> Iterator[st
     selected_heading = "\nPositively selected sites\n\n\tProb(w>1)  mean w\n\n"
     means = "" if fit.neb.mean_omega is None else " & postmean_w"
     yield class_table(fit)
-    yield f"\nNaive Empirical Bayes (NEB) probabilities for {fit.model.n_classes} classes{means}"
+    n_classes = fit.neb.classes.shape[1]
+    yield f"\nNaive Empirical Bayes (NEB) probabilities for {n_classes} classes{means}"
     yield " & P(w>1)\n" if means and fit.omegas[-1, 0] > 1 else "\n"
     yield from _every_site(fit.neb, residues, first)
     if _lists_sites(fit):

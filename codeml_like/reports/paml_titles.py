@@ -18,7 +18,7 @@ _BRANCH_HEADINGS = (
     "NSbranch3",
 )
 
-TITLES = {
+PAML_MODELS = {
     "M0": Title(0, 0, "one-ratio"),
     "M1a": Title(0, 1, "NearlyNeutral"),
     "M2a": Title(0, 2, "PositiveSelection"),
@@ -32,6 +32,8 @@ TITLES = {
     "CmC": Title(3, 2, "PositiveSelection"),
     "CmD": Title(3, 3, "discrete"),
 }
+# Models that PAML lacks are laid out like M3.
+TITLES = PAML_MODELS | {name: Title(0, 3, name) for name in ("CLM3", "RaMoSS")}
 
 
 def branch_heading(model: CodonModel) -> str:
@@ -41,5 +43,5 @@ def branch_heading(model: CodonModel) -> str:
 def list_heading(model: CodonModel) -> str:
     """Among several models. One that PAML never lists goes by its own name."""
     title = TITLES[model.family]
-    is_listed = title.model == 0 and model.name != "M8a"
+    is_listed = title.model == 0 and model.name != "M8a" and not model.has_multiple_hits
     return f"Model {title.nssites}: {title.classes if is_listed else model.name}"

@@ -10,7 +10,7 @@ from .text import first_residues
 
 _COLUMNS = (
     "dataset tree model foreground method site column residue p_selected mean_omega sd_omega "
-    "best_class class_probabilities"
+    "best_class class_probabilities p_switching"
 )
 
 
@@ -45,6 +45,7 @@ def sites_table(results: Results) -> Iterator[str]:
                 _numbers(posteriors.sd_omega, len(places)),
                 map(str, (classes.argmax(axis=1) + 1).tolist()),
                 (form % tuple(shares) for shares in classes.tolist()),
+                _numbers(posteriors.switching, len(places)),
                 strict=True,
             ):
                 yield "\t".join((start, method, *fields)) + "\n"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from .. import __version__
+from ..analyses.composition import CATEGORIES
 from ..analyses.results import DatasetResult, Fit, RatioTest, Results
 from ..data.messages import counted, listed, printable
 from ..engine.parameters import LENGTHS
@@ -12,6 +13,7 @@ from .text import first_residues, fit_name, table
 
 _SHORT = 12  # rows of a table, or sites of a list, on a terminal
 _CONFIDENT = 0.95
+_SWITCHING = 0.8
 _LEVEL = 0.05
 
 
@@ -60,7 +62,12 @@ def _fit_sections(dataset: DatasetResult, brief: bool) -> list[list[str]]:
         _cut(_tests(tests, [name(test.alternative) for test in tests]), brief),
         list(_sites(dataset, names, brief)),
     ]
+    if any(dataset.simulations):
+        from .load_summary import simulation_sections
+
+        sections += simulation_sections(dataset.simulations, several_trees)
     if not brief:
+        sections += [_changes(dataset.fits, names), _categories(dataset, names)]
         sections += [_estimates(fit, name) for fit, name in zip(dataset.fits, names, strict=True)]
         sections.append(_notes(dataset))
     return sections
@@ -139,6 +146,33 @@ def _sites(dataset: DatasetResult, names: Sequence[str], brief: bool) -> Iterato
         yield from heading
         heading = []
         yield f"  {name}, {'BEB' if fit.beb else 'NEB'}: {text}{doubt}"
+
+
+def _changes(fits: Sequence[Fit], names: Sequence[str]) -> list[str]:
+    rows = [
+        (name, *(" ".join(f"{x:5.1f}" for x in shares) for shares in fit.hit_shares))
+        for fit, name in zip(fits, names, strict=True)
+        if fit.hit_shares
+    ]
+    header = ("Single, double, triple %", "Mutation matrix", "Substitutions")
+    return table(header, rows, numeric=(1, 2)) if rows else []
+
+
+def _categories(dataset: DatasetResult, names: Sequence[str]) -> list[str]:
+    """Where in the alignment switching and multiple hits gain their likelihood."""
+    if not any(fit.model.has_switching or fit.model.has_multiple_hits for fit in dataset.fits):
+        return []
+
+    def counts(categories: np.ndarray) -> list[str]:
+        return [str(count) for count in np.bincount(categories, minlength=len(CATEGORIES))]
+
+    rows = [["number of sites", *counts(dataset.site_categories)]]
+    for fit, name in zip(dataset.fits, names, strict=True):
+        rows.append([f"lnL of {name}", *(f"{x:.1f}" for x in fit.by_category)])
+        if fit.neb and fit.neb.switching is not None and fit.model.n_classes > 2:
+            switching = dataset.site_categories[fit.neb.switching > _SWITCHING]
+            rows.append([f"  sites with P(switching) > {_SWITCHING}", *counts(switching)])
+    return table(("Site category", *CATEGORIES), rows, numeric=(1, 2, 3, 4))
 
 
 def _estimates(fit: Fit, name: str) -> list[str]:

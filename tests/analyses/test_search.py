@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from scipy import optimize
 
-from codeml_like.analyses.ascents import Ascents
 from codeml_like.analyses.gene import Objective
 from codeml_like.analyses.omega_table import Likeness, OmegaTables
 from codeml_like.analyses.probes import promising_probes
@@ -57,11 +56,12 @@ def test_scipy_cannot_improve_a_fit_in_the_natural_parameters(name):
 def test_random_starts_find_nothing_better(name):
     search, objective = prepared(name)
     optimum, random = search.fit(objective), np.random.default_rng(0)
-    ascents = Ascents(objective, search.likeness(objective))
+    ascents = search.new_ascents(objective)
     base = search.baseline.values
     ascents.climb([genes.random_values(random, objective.space, base) for _ in range(6)])
+    ascents.probe()
     assert 1 <= optimum.n_agreeing <= optimum.n_starts > 1
-    assert ascents.finish().summit.log_likelihood < optimum.summit.log_likelihood + 1e-4
+    assert ascents.optimum.summit.log_likelihood < optimum.summit.log_likelihood + 1e-4
 
 
 @pytest.mark.parametrize(("null", "name"), [("M1a", "M2a"), ("M1a", "A"), ("M7", "M8")])

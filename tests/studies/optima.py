@@ -18,7 +18,6 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import genes
 import numpy as np
 
-from codeml_like.analyses.ascents import Ascents
 from codeml_like.analyses.gene import Objective
 from codeml_like.models.catalogue import choose_model
 
@@ -54,10 +53,11 @@ def shortfalls(seed, models, n_starts):
         start = time.process_time()
         default = search.fit(objective).summit
         seconds = time.process_time() - start
-        ascents = Ascents(objective, search.likeness(objective))
+        ascents = search.new_ascents(objective)
         base = search.baseline.values
         ascents.climb([genes.random_values(random, objective.space, base) for _ in range(n_starts)])
-        shortfall = ascents.finish().summit.log_likelihood - default.log_likelihood
+        ascents.probe()
+        shortfall = ascents.optimum.summit.log_likelihood - default.log_likelihood
         rows.append((name, seed, shortfall, default.converged, seconds))
     return rows
 

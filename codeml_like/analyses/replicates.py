@@ -1,0 +1,114 @@
+"""Fitting a job's tests to simulated alignments, with the same search as the real one gets."""
+
+import hashlib
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import __version__
+from ..data.alignment import CodonAlignment
+from ..data.tree import Tree
+from ..engine.workspace import Workspace
+from ..models.catalogue import ModelChoice
+from ..runner.tasks import Runner
+from .composition import Composition, composition, states_of
+from .generators import Generator, as_alignment, with_gaps
+from .job import Job, Simulation
+from .results import OneRatioSummary, RatioTest
+from .tree_fits import TreeFits
+
+Contrast = tuple[ModelChoice, ModelChoice]
+
+
+class Measurement(NamedTuple):
+    """What the tests and the realism table need from one alignment."""
+
+    statistics: np.ndarray  # by contrast; NaN where a fit did not converge
+    prds: np.ndarray
+    p_values: np.ndarray
+    one_ratio: OneRatioSummary
+    composition: Composition
+
+
+def measure(job: Job, alignment: CodonAlignment, tree: Tree) -> Measurement:
+    """`job.tests` must list the contrasts."""
+    fitter = TreeFits(job, alignment, tree, Workspace())
+    tests = {test.contrast: test for test in fitter.run(with_posteriors=False)[1]}
+    return measurement(fitter, [tests[contrast] for contrast in job.tests or ()])
+
+
+def measurement(fitter: TreeFits, tests: Sequence[RatioTest]) -> Measurement:
+    alignment = fitter.alignment
+    rows = [
+        (test.statistic, test.prd or 0.0, test.p_value)
+        if test.null.converged and test.alternative.converged
+        else (np.nan,) * 3
+        for test in tests
+    ]
+    statistics, prds, p_values = np.array(rows).T
+    return Measurement(
+        statistics,
+        prds,
+        p_values,
+        fitter.search.one_ratio_summary(),
+        composition(alignment.code, states_of(alignment)),
+    )
+
+
+def job_for(job: Job, contrasts: Sequence[Contrast]) -> Job:
+    """Only what a replicate needs."""
+    models = tuple(model for model in job.models if any(model in pair for pair in contrasts))
+    return job._replace(
+        datasets=(),
+        models=models,
+        tests=tuple(contrasts),
+        given=None,
+        threads=1,
+        simulation=Simulation(),
+        warnings=(),
+    )
+
+
+class Replicates(NamedTuple):
+    """Alignments like `alignment`, with its gaps, to be measured by `job`."""
+
+    job: Job
+    alignment: CodonAlignment
+    tree: Tree
+    generator: Generator
+    name: str  # of the generator; it picks the stream of random numbers
+
+    def _measure_one(self, number: int) -> list[Any]:
+        random = np.random.default_rng([self.job.seed, zlib.crc32(self.name.encode()), number])
+        states = self.generator.draw(self.alignment.n_sites, random).states
+        replicate = as_alignment(self.alignment, with_gaps(states, states_of(self.alignment) < 0))
+        *tests, one_ratio, counts = measure(self.job, replicate, self.tree)
+        return [[x.tolist() for x in tests], one_ratio, [x.tolist() for x in counts]]
+
+    def run(self, runner: Runner, title: str, count: int) -> list[Measurement | str]:
+        """Each replicate's measurement, or why it failed."""
+        digest = hashlib.sha256(__version__.encode())
+        _digest(tuple(self), digest)
+        return [
+            failure if failure is not None else _measurement(*value)
+            for value, failure in runner.run(
+                title, self._measure_one, digest.hexdigest()[:32], count
+            )
+        ]
+
+
+def _measurement(tests: list, one_ratio: list, counts: list) -> Measurement:
+    statistics, prds, p_values = np.array(tests)
+    return Measurement(
+        statistics, prds, p_values, OneRatioSummary(*one_ratio), Composition(*map(np.array, counts))
+    )
+
+
+def _digest(item: Any, digest: Any) -> None:
+    if isinstance(item, tuple):
+        for part in item:
+            _digest(part, digest)
+    else:
+        digest.update(item.tobytes() if isinstance(item, np.ndarray) else repr(item).encode())

@@ -1,0 +1,104 @@
+"""The keys that say what to simulate."""
+
+import re
+
+import numpy as np
+
+from ..analyses.job import Simulation
+from ..data.limits import MAX_COLUMNS, MAX_REPLICATES
+from ..data.messages import quoted
+from ..data.text import parse_number, read_text
+from ..engine.parameters import Parameter, Values
+from .paths import NamedFile
+from .syntax import Settings
+
+_ANALYSES = ("load", "parametric-bootstrap")
+_GENERATORS = ("mutsel", "site-omega", "null")
+_STRINGENCIES = ("fitted", "published", "published-2019")
+
+
+def analysis_options(settings: Settings, fitnesses: NamedFile | None) -> Simulation:
+    """For a run. Without an analysis, the other keys do not apply."""
+    words = settings.text("analysis").lower().replace(",", " ").split()
+    if words in ([], ["none"]):
+        return Simulation()
+    if not set(words) <= set(_ANALYSES):
+        raise settings.error("analysis", f"the supported analyses are {' and '.join(_ANALYSES)}.")
+    options = Simulation(analyses=tuple(dict.fromkeys(words)), replicates=_replicates(settings))
+    return _with_generator(options, settings, fitnesses, "mutsel") if "load" in words else options
+
+
+def simulate_options(settings: Settings, fitnesses: NamedFile | None) -> Simulation:
+    """For `pycodeml simulate`."""
+    options = Simulation(replicates=_replicates(settings))
+    options = _with_generator(options, settings, fitnesses, "mutsel" if fitnesses else "null")
+    n_sites = settings.integer("codons", 0, 1, MAX_COLUMNS // 3)
+    if options.fitnesses is not None:
+        if n_sites not in (0, len(options.fitnesses)):
+            raise settings.error("codons", f"the fitness table has {len(options.fitnesses)} rows.")
+        n_sites = len(options.fitnesses)
+    return options._replace(n_sites=n_sites or None)
+
+
+def _replicates(settings: Settings) -> int | None:
+    return settings.integer("replicates", 0, 1, MAX_REPLICATES) or None
+
+
+def _with_generator(
+    options: Simulation, settings: Settings, fitnesses: NamedFile | None, default: str
+) -> Simulation:
+    options = options._replace(
+        generator=settings.choice("generator", default, _GENERATORS),
+        stringency=settings.choice("stringency", "fitted", _STRINGENCIES),
+    )
+    if fitnesses is None:
+        return options
+    if options.generator == "null":
+        raise settings.error("fitnesses", "these need generator = mutsel or site-omega.")
+    from ..data.fitness_table import read_fitnesses
+
+    table = read_fitnesses(read_text(fitnesses.path, fitnesses.name), fitnesses.name)
+    return options._replace(fitnesses=table)
+
+
+def specified_values(settings: Settings, parameters: list[Parameter]) -> Values:
+    """From `parameters = name numbers, name numbers`, and from the keys kappa and omega."""
+    given: dict[str, list[float]] = {}
+    numbers: list[float] | None = None
+    if re.search(r"(?<![\w.])\d+,\d", settings.text("parameters")):
+        raise settings.error("parameters", "write decimal points, and spaces between numbers.")
+    for word in re.findall(r"[^\s,;:]+", settings.text("parameters")):
+        number = parse_number(word)
+        if number is not None and numbers is not None:
+            numbers.append(number)
+        elif word.lower() in [p.name for p in parameters] and word.lower() not in given:
+            numbers = given[word.lower()] = []
+        else:
+            known = ", ".join(p.name for p in parameters)
+            raise settings.error(
+                "parameters", f"{quoted(word)} is out of place. Name, once each: {known}."
+            )
+    return {p.name: _checked(settings, p, given.get(p.name)) for p in parameters}
+
+
+def _checked(settings: Settings, p: Parameter, numbers: list[float] | None) -> np.ndarray:
+    if numbers is None and p.size is None and p.lower == p.upper:
+        numbers = [p.lower]
+    if numbers is None and p.name in ("kappa", "omega") and p.name in settings:
+        numbers = [settings.number(p.name, 0, 0, p.upper)]
+    if numbers is None or len(numbers) != (p.size or 1):
+        count = f"{p.size} numbers" if p.size else "a number"
+        raise settings.error("parameters", f"write {p.name} and then {count}.")
+    value = np.array(numbers)
+    lower, upper = np.broadcast_arrays(p.lower, p.upper)
+    if p.is_simplex:
+        if value.min() < p.lower or value[:-1].sum() <= 0 or abs(value.sum() - 1) > 1e-3:
+            raise settings.error("parameters", f"{p.name} must be shares that add up to 1.")
+        return value / value.sum()
+    # A ratio that a fit keeps just above 0 may be 0 itself.
+    lower = np.where(lower < 1e-3, 0, lower)
+    if ((value < lower) | (value > upper)).any():
+        raise settings.error(
+            "parameters", f"{p.name} must lie between {lower.min():g} and {upper.max():g}."
+        )
+    return value if p.size else value[0]

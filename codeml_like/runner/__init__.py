@@ -1,0 +1,1 @@
+"""Independent tasks on an Executor: progress, failures and resuming."""
