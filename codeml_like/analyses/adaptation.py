@@ -10,7 +10,7 @@ from ..engine.parameters import LENGTHS, Values
 from ..engine.workspace import Workspace
 from ..models.codon_matrix import CodonMatrix, MatrixOptions
 from ..models.mutation_selection import Landscapes, Mutation
-from .composition import Composition, composition, states_of
+from .composition import Composition, composition, correlation, states_of
 from .first_guess import first_guess
 from .gene import make_gene
 from .generators import FitnessGenerator, as_alignment, with_gaps
@@ -21,7 +21,8 @@ from .search import Search
 _SITES = 3000  # in each trial draw
 _ROUNDS = 4
 _BISECTIONS = 7
-_OFFSET_STEPS, _OFFSET_GAIN = 3, 0.25
+_OFFSET_STEPS, _OFFSET_GAIN = 4, 0.15
+_ALIKE = 0.95  # offsets spoil which amino acids share a column, so they stop at this correlation
 _CLOSE = 0.03  # in the logarithm of the synonymous tree length
 _EDGE = 0.01  # the beta distribution needs some weight at both ends
 
@@ -102,7 +103,10 @@ def _matched(
         return np.log(counts.amino_acids / counts.amino_acids.sum() + 0.005)
 
     for _ in range(_OFFSET_STEPS):
-        shortage = log_shares(real) - log_shares(counted(landscapes))
+        simulated = counted(landscapes)
+        if correlation(real.amino_acids, simulated.amino_acids) > _ALIKE:
+            break
+        shortage = log_shares(real) - log_shares(simulated)
         landscapes = landscapes._replace(offsets=landscapes.offsets + _OFFSET_GAIN * shortage)
     low, high = -1.0, 2.0
     for _ in range(_BISECTIONS):

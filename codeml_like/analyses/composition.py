@@ -60,3 +60,8 @@ def composition(code: GeneticCode, states: np.ndarray) -> Composition:
         amino_acids.sum(axis=0, dtype=float),
         pairs - np.diag(pairs.diagonal()),
     )
+
+
+def correlation(a: np.ndarray, b: np.ndarray) -> float:
+    """0 if either does not vary."""
+    return min(float(np.corrcoef(a, b)[0, 1]), 1.0) if np.ptp(a) and np.ptp(b) else 0.0

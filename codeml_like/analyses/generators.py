@@ -14,7 +14,7 @@ from ..engine.simulation import evolve, simulate
 from ..models import mutation_selection
 from ..models.mutation_selection import Landscapes, Mutation, SiteRates
 
-_SITES_AT_ONCE = 4096
+_SITES_AT_ONCE = 256
 
 
 class Draw(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .composition import CATEGORIES, MOST_AMINO_ACIDS, Composition
+from .composition import CATEGORIES, MOST_AMINO_ACIDS, Composition, correlation
 from .replicates import Measurement
 from .results import Resemblance
 
@@ -45,11 +45,6 @@ def realism(real: Measurement, replicates: Sequence[Measurement]) -> list[Resemb
             )
         )
     return rows
-
-
-def correlation(a: np.ndarray, b: np.ndarray) -> float:
-    """0 if either does not vary."""
-    return min(float(np.corrcoef(a, b)[0, 1]), 1.0) if np.ptp(a) and np.ptp(b) else 0.0
 
 
 def _counts(counts: Composition) -> Iterator[tuple[str, float]]:
