@@ -18,6 +18,7 @@ from codeml_like.models.codon_matrix import MatrixOptions
 MODEL_NAMES = (
     "M0", "M1a", "M2a", "M2a_rel", "M3(2)", "M3(3)", "M7", "M8", "M8a",
     "branch", "free-ratio", "A", "A_null", "CmC", "CmD",
+    "CLM3", "RaMoSS", "M0wDT", "M3wDT(2)", "AwDT", "free-ratiowDT", "RaMoSSwDT",
 )  # fmt: skip
 
 

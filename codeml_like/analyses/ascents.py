@@ -1,12 +1,12 @@
 """The climbs of one model from several starts, and a look around the best of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..engine.curvature import Coupling, Curvature
+from ..engine.curvature import Coupling, Curvature, Lesson
 from ..engine.likelihood import Evaluation
 from ..engine.optimiser import TOLERANCE, Climb, Point, Summit
 from ..engine.parameters import LENGTHS, Parameter, Space, Values
@@ -87,10 +87,11 @@ class _Ends(Generic[Extra]):
 class Ascents:
     """`tables` give a mixture a likeness, to screen starts on and to estimate curvature from."""
 
-    def __init__(self, objective: Objective, tables: OmegaTables | None) -> None:
+    def __init__(self, objective: Objective, tables: OmegaTables | None, lesson: Lesson) -> None:
         self._objective = objective
         self._model = objective.model
         self._tables = tables
+        self._lesson = lesson
         self._counts = objective.gene.patterns.counts
         self._ends: _Ends[None] = _Ends(self._counts, slack=1e-6)
         self._n_dropped = 0
@@ -197,25 +198,14 @@ class Ascents:
             totals = values[LENGTHS] @ likeness.membership
             return likeness.evaluate({**values, LENGTHS: totals}, anchor)
 
-        curvature = Curvature(objective.space, self._counts)
+        coupling = None
         if self._model.n_classes > 1:
             # The likeness knows nothing of multiple hits.
             hit_rates = objective.gene.matrix.parameters[1:] if likeness is None else ()
-            curvature = self._coupled(
-                objective.space, objective.branch_types, approximately, hit_rates
-            )
+            coupled = (*hit_rates, *self._model.parameters)
+            coupling = Coupling(coupled, objective.branch_types, approximately)
+        curvature = Curvature(objective.space, self._counts, coupling, self._lesson)
         return Climb(partial(objective.evaluate, anchor=anchor), objective.space, curvature, start)
-
-    def _coupled(
-        self,
-        space: Space,
-        branch_types: np.ndarray,
-        function: Callable[[Values], Evaluation],
-        more: Sequence[Parameter] = (),
-    ) -> Curvature:
-        names = [parameter.name for parameter in (*more, *self._model.parameters)]
-        coupling = Coupling(names, branch_types, lambda values: function(values).by_pattern)
-        return Curvature(space, self._counts, coupling)
 
     def _climb_likeness(self, likeness: Likeness, start: Values, ends: _Ends) -> Summit:
         """Here the branches of a type stretch together."""
@@ -229,7 +219,8 @@ class Ascents:
         def function(values: Values, _: object = None) -> Evaluation:
             return likeness.evaluate(values, anchor)
 
-        curvature = self._coupled(space, np.arange(len(totals)), function)
+        coupling = Coupling(self._model.parameters, np.arange(len(totals)), function)
+        curvature = Curvature(space, self._counts, coupling)
         climb = Climb(function, space, curvature, {**start, LENGTHS: totals}, DOUBLE)
         summit = climb.run(ROUGH, lambda point, _: ends.holds(point))
         stretch = summit.values[LENGTHS] / np.where(totals > 0, totals, 1)
@@ -240,4 +231,5 @@ class Ascents:
     def _is_borne_out(self, screened: Summit) -> bool:
         """The likeness can promise too much far from where it was tabulated."""
         real = self._objective.evaluate(screened.values).log_likelihood
-        return bool(real > height(screened) - _WITHIN_REACH - self._counts.sum() / 200)
+        promised = height(screened) - self._tables.log_likelihood if self._tables else 0
+        return bool(height(screened) - real < _WITHIN_REACH + 0.1 * promised)

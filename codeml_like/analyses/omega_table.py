@@ -9,6 +9,7 @@ import numpy as np
 
 from ..engine.autodiff import Number, derive, plain
 from ..engine.likelihood import Evaluation, is_impossible, mix
+from ..engine.optimiser import Summit
 from ..engine.parameters import LENGTHS, Values
 from ..engine.workspace import SINGLE
 from ..models.base import CodonModel
@@ -43,9 +44,10 @@ def _spline_pieces(knots: np.ndarray) -> np.ndarray:
 
 
 class OmegaTables:
-    """Pattern log-likelihoods around the fitted `values` of the one-ratio model."""
+    """Pattern log-likelihoods around the fit of the one-ratio model."""
 
-    def __init__(self, one_ratio: Objective, values: Values) -> None:
+    def __init__(self, one_ratio: Objective, summit: Summit) -> None:
+        values, self.log_likelihood = summit.values, summit.log_likelihood
         mixture = one_ratio.mixture(values)
         self._gene = one_ratio.gene
         self._omega = values["omega"]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..engine.curvature import Curvature
+from ..engine.curvature import Curvature, Lesson
 from ..engine.optimiser import TOLERANCE, Climb, Summit
 from ..engine.parameters import LENGTHS, Values
 from ..models.base import Stone
@@ -15,6 +15,8 @@ from .divergence import divergence
 from .gene import Gene, Objective
 from .omega_table import OmegaTables
 from .results import OneRatioSummary
+
+_MOST_MEASURED_BRANCHES = 300
 
 
 class Search:
@@ -27,15 +29,27 @@ class Search:
         self._searches: dict[object, Ascents] = {}
 
     @cached_property
-    def baseline(self) -> Summit:
-        """M0, which has one optimum."""
+    def _first_climb(self) -> tuple[Summit, Climb]:
         objective = self._one_ratio
         guesses = [objective.space.bounded(guess) for guess in self._first_guesses]
         if len(guesses) > 1:
             guesses.sort(key=lambda guess: -objective.evaluate(guess).log_likelihood)
         curvature = Curvature(objective.space, objective.gene.patterns.counts)
         climb = Climb(objective.evaluate, objective.space, curvature, guesses[0])
-        return climb.run(self._baseline_tolerance)
+        return climb.run(self._baseline_tolerance), climb
+
+    @property
+    def baseline(self) -> Summit:
+        """M0, which has one optimum."""
+        return self._first_climb[0]
+
+    @cached_property
+    def _lesson(self) -> Lesson:
+        return self._first_climb[1].lesson()
+
+    @cached_property
+    def _measured_lesson(self) -> Lesson:
+        return self._first_climb[1].measured_lesson()
 
     def one_ratio_summary(self) -> OneRatioSummary:
         values = self.baseline.values
@@ -45,7 +59,7 @@ class Search:
 
     @cached_property
     def _tables(self) -> OmegaTables:
-        return OmegaTables(self._one_ratio, self.baseline.values)
+        return OmegaTables(self._one_ratio, self.baseline)
 
     def fit(self, objective: Objective, more_starts: Sequence[Values] = ()) -> Optimum:
         """The best optimum known, once the default search and `more_starts` have been tried."""
@@ -63,8 +77,11 @@ class Search:
 
     def new_ascents(self, objective: Objective) -> Ascents:
         model = objective.model
-        has_likeness = model.n_classes > 1 and not model.has_switching
-        return Ascents(objective, self._tables if has_likeness else None)
+        if not model.has_switching:
+            return Ascents(objective, self._tables if model.n_classes > 1 else None, self._lesson)
+        # These climbs are so dear that measuring M0's curvature pays, unless the tree is large.
+        is_small = objective.gene.tree.n_branches <= _MOST_MEASURED_BRANCHES
+        return Ascents(objective, None, self._measured_lesson if is_small else self._lesson)
 
     def _searched(self, objective: Objective) -> Ascents:
         model = objective.model

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .parameters import LENGTHS, Space, Values
+from .likelihood import Evaluation
+from .parameters import LENGTHS, Parameter, Space, Values
 
 _SCORE_STEP = 0.002  # in radians: long enough for scores in single precision
 _RIDGE = 0.3  # a direction that the data say nothing about still takes steps of limited size
@@ -14,9 +15,19 @@ _RIDGE = 0.3  # a direction that the data say nothing about still takes steps of
 class Coupling(NamedTuple):
     """Parameters that trade off against each other and against the scale of the tree."""
 
-    names: Sequence[str]
+    parameters: Sequence[Parameter]
     branch_types: np.ndarray  # branches of one type stretch together
-    by_pattern: Callable[[Values], np.ndarray]  # log-likelihoods; an approximation will do
+    likelihood: Callable[[Values], Evaluation]  # an approximation will do
+
+
+class Lesson(NamedTuple):
+    """What one climb learnt about how the branch lengths trade off against each other.
+
+    In units of their guessed spreads, their inverse curvature is I + basis' correction basis.
+    """
+
+    basis: np.ndarray  # (rank, n_lengths), orthonormal rows
+    correction: np.ndarray  # (rank, rank)
 
 
 class Guess(NamedTuple):
@@ -25,12 +36,15 @@ class Guess(NamedTuple):
     diagonal: np.ndarray
     directions: np.ndarray
     correction: np.ndarray
+    learnt_directions: np.ndarray
+    learnt_correction: np.ndarray
     # Where the bend of sin^2 at a bound outweighs the data, an element is on that bound.
     on_bound: np.ndarray
 
     def solve(self, vector: np.ndarray) -> np.ndarray:
         along = self.correction @ (self.directions @ vector)
-        return vector / self.diagonal + along @ self.directions
+        learnt = self.learnt_correction @ (self.learnt_directions @ vector)
+        return vector / self.diagonal + along @ self.directions + learnt @ self.learnt_directions
 
 
 class Curvature:
@@ -39,13 +53,20 @@ class Curvature:
     Coupled parameters get the outer product of their site scores instead.
     """
 
-    def __init__(self, space: Space, counts: np.ndarray, coupling: Coupling | None = None) -> None:
+    def __init__(
+        self,
+        space: Space,
+        counts: np.ndarray,
+        coupling: Coupling | None = None,
+        lesson: Lesson | None = None,
+    ) -> None:
         self._space = space
         self._counts = counts
         self._n_sites = float(counts.sum())
         self._coupling = coupling
+        self._lesson = lesson
         self._lengths = self._coordinates([LENGTHS])
-        self._coupled = self._coordinates(coupling.names if coupling else [])
+        self._coupled = self._coordinates([p.name for p in coupling.parameters] if coupling else [])
         self._stretches = np.zeros((0, len(self._lengths)))
         if coupling and len(self._lengths):
             types = coupling.branch_types[space.is_free[space.places[LENGTHS]]]
@@ -72,7 +93,7 @@ class Curvature:
         )
         steps[(moves * shares).max(axis=1) > 0.5] *= -1
         here, *moved = (
-            self._coupling.by_pattern(space.values(space.at(point)))
+            self._coupling.likelihood(space.values(space.at(point))).by_pattern
             for point in (shares, *(shares + steps[:, None] * moves))
         )
         scores = (np.array(moved) - here) / steps[:, None]
@@ -98,22 +119,45 @@ class Curvature:
         excess = np.maximum(1 + slopes[lengths] / exposure, 0)
         diagonal[lengths] = 2 * exposure * (1 + np.sqrt(excess)) * (1 - shares[lengths])
         diagonal[lengths] += bend[lengths] * shares[lengths] + _RIDGE
-        if not len(self._information):
-            return Guess(
-                diagonal, np.zeros((0, space.n_free)), self._information, bend > information
-            )
-
         n = len(coupled)
         directions = np.zeros((len(self._information), space.n_free))
-        directions[range(n), coupled] = 1
-        directions[n:, lengths] = self._stretches * np.clip(np.tan(angles[lengths]), -1, 1) / 2
-        scale = np.concatenate([speeds[coupled], np.ones(len(self._stretches))])
-        block = self._information * np.outer(scale, scale)
-        information[coupled] = block.diagonal()[:n]
-        guessed = directions**2 @ diagonal + 1e-300
-        block.flat[:: len(block) + 1] += np.concatenate([bend[coupled] + _RIDGE, guessed[n:] / 100])
-        correction = np.linalg.inv(block) - np.diag(1 / guessed)
-        return Guess(diagonal, directions, correction, bend > information)
+        correction = self._information
+        if len(directions):
+            directions[range(n), coupled] = 1
+            directions[n:, lengths] = self._stretches * np.clip(np.tan(angles[lengths]), -1, 1) / 2
+            scale = np.concatenate([speeds[coupled], np.ones(len(self._stretches))])
+            block = self._information * np.outer(scale, scale)
+            information[coupled] = block.diagonal()[:n]
+            guessed = directions**2 @ diagonal + 1e-300
+            ridge = np.concatenate([bend[coupled] + _RIDGE, guessed[n:] / 100])
+            block.flat[:: len(block) + 1] += ridge
+            correction = np.linalg.inv(block) - np.diag(1 / guessed)
+
+        basis, learnt_correction = self._lesson or (np.zeros((0, len(lengths))), np.zeros((0, 0)))
+        learnt = np.zeros((len(basis), space.n_free))
+        learnt[:, lengths] = basis / _to_units(angles, diagonal)[lengths]
+        if len(directions) > n:
+            # The stretches have their curvature from the scores.
+            stretches = directions[n:]
+            learnt -= (learnt @ (stretches * diagonal).T / guessed[n:]) @ stretches
+        return Guess(
+            diagonal, directions, correction, learnt, learnt_correction, bend > information
+        )
+
+    def lesson(
+        self,
+        angles: np.ndarray,
+        guess: Guess,
+        moves: np.ndarray,
+        solve: Callable[[np.ndarray], np.ndarray],
+    ) -> Lesson:
+        """From an optimiser whose inverse curvature, `solve`, has been refined along `moves`."""
+        units = _to_units(angles, guess.diagonal)[self._lengths]
+        basis = np.linalg.qr((moves[:, self._lengths] * units).T)[0].T
+        probes = np.zeros((len(basis), self._space.n_free))
+        probes[:, self._lengths] = basis * units
+        inverse = np.array([solve(probe) for probe in probes]).reshape(probes.shape) @ probes.T
+        return Lesson(basis, inverse - np.eye(len(basis)))
 
     def _events(self, flat: np.ndarray) -> np.ndarray:
         lengths = flat[self._space.places[LENGTHS]]
@@ -125,3 +169,8 @@ class Curvature:
                     p.informed_by, changes, p.n_elements
                 )
         return events[self._space.free]
+
+
+def _to_units(angles: np.ndarray, diagonal: np.ndarray) -> np.ndarray:
+    """From angles to units of guessed spread, in the direction of growing values."""
+    return np.copysign(np.sqrt(diagonal), np.sin(2 * angles))

@@ -5,12 +5,13 @@ is judged converged, in double precision.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .autodiff import Traced
-from .curvature import Curvature, Guess
+from .curvature import Curvature, Guess, Lesson
 from .likelihood import Evaluation, is_impossible
 from .parameters import Space, Values
 from .workspace import DOUBLE, SINGLE, Precision
@@ -20,6 +21,7 @@ _MAX_ITERATIONS = 3000
 _MEMORY = 30
 _LONGEST_STEP = 0.35  # in radians; the bounds are 1.57 apart
 _MEASURE_EVERY = 6
+_HESSIAN_STEP = 0.2  # in guessed standard errors
 _OFF_BOUND = 1e-3  # how far inside its bounds a start is put, in radians
 
 
@@ -65,6 +67,10 @@ class _Memory:
         self._inverse[:n, n] = self._inverse[:n, :n] @ (self._steps[:n] @ change) / -curve
         self._steps[n], self._changes[n], self._inverse[n, n] = step, change, 1 / curve
         self.count += 1
+
+    def moves(self, guess: Guess) -> np.ndarray:
+        """Rows that span all that has been learnt."""
+        return np.vstack([self._steps[: self.count], self._changes[: self.count] / guess.diagonal])
 
     def direction(self, gradient: np.ndarray, guess: Guess) -> np.ndarray:
         """The two-loop recursion in matrix form (Byrd, Nocedal & Schnabel 1994)."""
@@ -129,6 +135,27 @@ class Climb:
             else:
                 return self._settle(point, guess, enough, converged=promise < 1e4 * enough)
         return self._summit(self._evaluate(self._point.angles, DOUBLE), converged=False)
+
+    def lesson(self) -> Lesson:
+        """For other climbs on the same tree."""
+        point, memory = self._point, self._memory
+        guess = self._curvature.guess(point.angles, point.slopes)
+        solve = partial(memory.direction, guess=guess)
+        return self._curvature.lesson(point.angles, guess, memory.moves(guess), solve)
+
+    def measured_lesson(self) -> Lesson:
+        """A better lesson, for the price of one gradient per parameter."""
+        angles = self._point.angles
+        guess = self._curvature.guess(angles, self._point.slopes)
+        spreads = 1 / np.sqrt(guess.diagonal)
+        here, *moved = (
+            self._evaluate(angles + step, SINGLE).gradient
+            for step in (0, *np.diag(_HESSIAN_STEP * spreads))
+        )
+        hessian = (here - np.array(moved)) * spreads / _HESSIAN_STEP
+        curves, axes = np.linalg.eigh((hessian + hessian.T) / 2)
+        inverse = (axes / np.clip(curves, 0.02, 10)) @ axes.T * np.outer(spreads, spreads)
+        return self._curvature.lesson(angles, guess, np.eye(len(angles)), inverse.dot)
 
     def _step_to(self, point: Point) -> None:
         self._last_gain, self._point = _gain(self._point, point), point

@@ -219,9 +219,11 @@ def beta_medians(p: Number, q: Number, n_classes: int) -> Number:
     return derive(medians, (p, by_p.dot), (q, by_q.dot))
 
 
-def beta_starts(omega: float) -> Iterator[tuple[float, float]]:
+def beta_starts(
+    omega: float, totals: Sequence[float] = (2, 0.3, 15)
+) -> Iterator[tuple[float, float]]:
     mean = min(max(omega, 0.01), 0.6)
-    for total in (2.0, 0.3, 15.0):
+    for total in totals:
         yield total * mean, total * (1 - mean)
 
 
@@ -240,7 +242,9 @@ class Beta(CodonModel):
         )
 
     def starts(self, omega: float) -> Iterator[Sequence[Any]]:
-        return beta_starts(omega)
+        yield from beta_starts(omega)
+        # With all classes but one at 0 or 1, the discrete beta has optima of its own.
+        yield from beta_starts(omega, totals=[0.03] if omega > 0.15 else [])
 
 
 class BetaAndOmega(CodonModel):

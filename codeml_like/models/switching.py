@@ -100,10 +100,13 @@ class StaticAndSwitching(Covarion):
                 [0.7, (0.8, 0.2), (low, high / 3), (0.6, 0.4), (2 * low, 2 * high), 3 * delta]
             )
             yield self.named([0.3, (0.7, 0.3), (low, 2 * high), weights, (low, high / 2), delta])
+            yield self.named(
+                [0.88, (0.75, 0.25), (low, high / 3), (0.8, 0.2), (high / 2, 5 * high), 0.4]
+            )
 
         def from_static(v: Values) -> Iterator[Values]:
             weights, omegas = v["proportions"] * 0.96 + 0.01, v["omegas"] + 1e-3
-            for static, switching in (([0, 1], [2, 3]), ([0, 3], [1, 2])):
+            for static, switching in (([0, 1], [2, 3]), ([0, 3], [1, 2]), ([2, 3], [0, 1])):
                 share = weights[static].sum()
                 own = [weights[static] / share, omegas[static]]
                 yield self.named(

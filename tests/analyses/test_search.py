@@ -96,7 +96,7 @@ def test_the_likeness_is_close_and_has_an_exact_gradient(name):
     search, objective = prepared(name)
     base, model = search.baseline.values, objective.model
     tables = OmegaTables(
-        Objective(objective.gene, choose_model("M0").on(objective.gene.tree)), base
+        Objective(objective.gene, choose_model("M0").on(objective.gene.tree)), search.baseline
     )
     likeness = Likeness(tables, model, objective.branch_types)
     values = {**base, **model.named(next(model.starts(base["omega"])))}
