@@ -1,5 +1,7 @@
 """The mammal mtDNA of Jones et al. (2018), and the paper's three generators."""
 
+from itertools import pairwise
+
 import genes
 import numpy as np
 from shared import SHARED
@@ -14,7 +16,7 @@ from codeml_like.models.codon_matrix import MatrixOptions
 MATRIX = MatrixOptions("F3x4MG")
 SINGLE = ("M0", "M3(2)", "CLM3", "RaMoSS")
 MULTIPLE = ("M0wDT", "M3wDT(2)", "CLM3wDT", "RaMoSSwDT")
-CONTRASTS = (*zip(SINGLE, SINGLE[1:], strict=False), *zip(SINGLE, MULTIPLE, strict=True))
+CONTRASTS = (*pairwise(SINGLE), *zip(SINGLE, MULTIPLE, strict=True))
 
 
 def real_data():

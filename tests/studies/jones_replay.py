@@ -62,9 +62,7 @@ def figure2(options):
     alignment, tree = jones.real_data()
     real = measure(JOB, alignment, tree)
     _, prds, p_values = replay(options, "mutsel", alignment.n_sites, options.count or 50)
-    print(
-        "\n| contrast | real PRD | least | lower quartile | median | upper quartile | most | rejections |"
-    )
+    print("\n| contrast | real PRD | least | 25% | median | 75% | most | rejections |")
     for index, contrast in enumerate(jones.CONTRASTS):
         numbers = (real.prds[index], *np.nanquantile(prds[index], [0, 0.25, 0.5, 0.75, 1]))
         cells = " | ".join(f"{x:.3f}" for x in numbers)
