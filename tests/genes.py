@@ -57,7 +57,9 @@ def simulate(random, newick, n_sites, weights=(1,), omegas=((0.3,),), kappa=2.5,
     frequencies /= frequencies.sum()
     by_branch = [np.take(own, tree.labels, mode="clip") for own in omegas]
     matrix_at = partial(codon_model.rate_matrix, code, frequencies, kappa)
-    matrices = codon_model.transitions(matrix_at, frequencies, tree.lengths, weights, by_branch)
+    matrices = codon_model.transitions(
+        code, matrix_at, frequencies, tree.lengths, weights, by_branch
+    )
     states = codon_model.evolve(random, tree, frequencies, weights, matrices, n_sites)
     rows = np.array(list(code))[states]
     return "".join(f">{name}\n{''.join(row)}\n" for name, row in zip(names, rows, strict=True))

@@ -19,7 +19,7 @@ from .results import Fit, OneRatioSummary
 from .search import Search
 
 _SITES = 3000  # in each trial draw
-_ROUNDS = 4
+_ROUNDS = 6
 _BISECTIONS = 7
 _OFFSET_STEPS, _OFFSET_GAIN = 4, 0.15
 _ALIKE = 0.95  # offsets spoil which amino acids share a column, so they stop at this correlation
@@ -84,16 +84,23 @@ def adapt(
         return Search(gene, [first_guess(gene, own)], exact_baseline=False).one_ratio_summary()
 
     target = fitted(real).synonymous_length
+    tried: list[tuple[float, FitnessGenerator]] = []
+    step, response = 0.0, 1.0
     for _ in range(_ROUNDS):
         if isinstance(generator.fitnesses, Landscapes):
             generator = generator._replace(fitnesses=_matched(generator.fitnesses, counts, counted))
         if keep_lengths:
+            return generator
+        excess = float(np.log(fitted(trial(generator)).synonymous_length / target))
+        if tried:
+            # Near saturation the estimate grows much faster than the lengths.
+            response = float(np.clip((excess - tried[-1][0]) / step, 1, 5))
+        tried.append((excess, generator))
+        if abs(excess) < _CLOSE:
             break
-        stretch = np.clip(target / fitted(trial(generator)).synonymous_length, 0.3, 3)
-        generator = generator._replace(lengths=generator.lengths * stretch)
-        if abs(np.log(stretch)) < _CLOSE:
-            break
-    return generator
+        step = float(np.clip(-excess / response, -1, 1))
+        generator = generator._replace(lengths=generator.lengths * np.exp(step))
+    return min(tried, key=lambda attempt: abs(attempt[0]))[1]
 
 
 def _matched(

@@ -15,6 +15,7 @@ from ..models import mutation_selection
 from ..models.mutation_selection import Landscapes, Mutation, SiteRates
 
 _SITES_AT_ONCE = 256
+_MOST_SITES_KEPT = 10_000
 
 
 class Draw(NamedTuple):
@@ -50,11 +51,12 @@ class FitnessGenerator(NamedTuple):
             fitnesses = self.fitnesses.draw(self.mutation.code, n_sites, random)
         else:
             fitnesses = np.resize(self.fitnesses, (n_sites, len(AMINO_ACIDS)))
-        # The rates of all sites would not fit in memory, so they are worked out twice.
-        omegas, fluxes = np.hstack([part[2:] for part in self._rates(fitnesses)])
+        # The rates of a long alignment would not fit in memory, and are worked out twice.
+        kept = list(self._rates(fitnesses)) if n_sites <= _MOST_SITES_KEPT else []
+        omegas, fluxes = np.hstack([part[2:] for part in kept or self._rates(fitnesses)])
         scale = max(np.median(fluxes) if self.as_in_2019 else fluxes.mean(), 1e-300)
         states = []
-        for part in self._rates(fitnesses):
+        for part in kept or self._rates(fitnesses):
             sites, branches = np.arange(len(part.rates)), np.arange(self.tree.n_branches)
             matrices, clocks = np.broadcast_arrays(sites[:, None], branches)
             times = self.lengths / scale

@@ -29,6 +29,9 @@ fix_blength = 0      * 0 estimates branch lengths, 2 keeps those of the tree
 * foreground = clade(human, chimp)
 
       tests = auto   * the standard tests among the models; or none; or pairs such as M7:M8
+
+* Could a significant test be an artefact of the model? This fits 100 simulated genes.
+*  analysis = load
 """
 
 

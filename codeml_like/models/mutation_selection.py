@@ -60,16 +60,17 @@ def equilibrium(mutation: Mutation, fitnesses: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=1, keepdims=True)
 
 
-def selection_coefficients(mutation: Mutation, fitnesses: np.ndarray) -> np.ndarray:
-    """(n_sites, n_rates)."""
+def fixation(mutation: Mutation, fitnesses: np.ndarray) -> np.ndarray:
+    """Each mutation's chance of fixation against a neutral one's, (n_sites, n_rates)."""
     amino_acids, space = mutation.code.amino_acid_numbers, mutation.space
-    return fitnesses[:, amino_acids[space.targets]] - fitnesses[:, amino_acids[space.sources]]
-
-
-def fixation(coefficients: np.ndarray) -> np.ndarray:
-    """The probability of fixation, against that of a neutral mutation."""
-    lost = -np.expm1(np.minimum(-coefficients, 700))
-    return np.divide(coefficients, lost, out=np.ones(lost.shape), where=lost != 0)
+    # Many mutations make the same replacement.
+    replacement = amino_acids[space.sources] * len(AMINO_ACIDS) + amino_acids[space.targets]
+    distinct = np.flatnonzero(np.bincount(replacement))
+    old, new = np.divmod(distinct, len(AMINO_ACIDS))
+    gains = fitnesses[:, new] - fitnesses[:, old]
+    lost = -np.expm1(np.minimum(-gains, 700))
+    chances = np.divide(gains, lost, out=np.ones(lost.shape), where=lost != 0)
+    return chances.take(distinct.searchsorted(replacement), axis=1)
 
 
 class SiteRates(NamedTuple):
@@ -83,8 +84,8 @@ def mutation_selection(mutation: Mutation, fitnesses: np.ndarray, boost: float =
     """`boost` multiplies every nonsynonymous rate."""
     synonymous, nonsynonymous = mutation.rates[:2]
     frequencies = equilibrium(mutation, fitnesses)
-    fixed = boost * nonsynonymous * fixation(selection_coefficients(mutation, fitnesses))
-    at_source = frequencies[:, mutation.space.sources]
+    fixed = boost * nonsynonymous * fixation(mutation, fitnesses)
+    at_source = frequencies.take(mutation.space.sources, axis=1)
     flux = np.einsum("hr,hr->h", at_source, fixed)
     omegas = flux / np.maximum(at_source @ nonsynonymous, 1e-300)
     return SiteRates(synonymous + fixed, frequencies, omegas, flux + at_source @ synonymous)

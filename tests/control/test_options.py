@@ -25,10 +25,16 @@ from control.study import (
         *[("NSsites", number) for number in (4, 5, 6, 9, 10, 11, 12, 13, 14, "0 1 5")],
         *[("CodonFreq", name) for name in (6, 7, "CF3x4MG")],
         *[("ndata", f"1 {word}") for word in ("separate_trees", "maintree", "maintree 0")],
-        *[("models", name) for name in ("RELAX", "M0wDT", "B", "M7(5)", "M3(1)", "M3(101)")],
+        *[("models", name) for name in ("RELAX", "RELAX", "B", "M7(5)", "M3(1)", "M3(101)")],
         *[(key, 1) for key in ("aaDist", "bootstrap", "clock", "estFreq", "getSE", "NShmm")],
         *[("fix_alpha", 0), ("alpha", 0.5), ("fix_blength", 3)],
-        *[("model", 5), ("analysis", "load"), ("compression", "zip"), ("threads", 0), ("seed", -1)],
+        *[
+            ("model", 5),
+            ("analysis", "misfits"),
+            ("compression", "zip"),
+            ("threads", 0),
+            ("seed", -1),
+        ],
     ],
 )
 def test_unsupported_options_are_refused_by_name(key, value):

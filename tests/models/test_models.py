@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from reference import codon_model
 from scipy import special, stats
+from scipy.linalg import expm
 
 from codeml_like.analyses.gene import Objective
 from codeml_like.analyses.ratio_tests import special_cases
@@ -58,6 +59,11 @@ def published_classes(name, v, labels):
         case "M8" | "M8a":
             weights = [p[0] / 10] * 10 + [p[1]]
             omegas = [*medians, 1 if name == "M8a" else v["omega_s"]]
+        case "CLM3":
+            weights, omegas = v["switching_proportions"], v["switching_omegas"]
+        case "RaMoSS":
+            weights = [*v["p_static"] * p, *(1 - v["p_static"]) * v["switching_proportions"]]
+            omegas = [*v["omegas"], *v["switching_omegas"]]
         case "branch":
             weights, omegas = [1], [v["omegas"][labels]]
         case "free-ratio":
@@ -79,15 +85,28 @@ def published_classes(name, v, labels):
 def textbook(name, alignment, tree, values, frequencies, by_position=None):
     code = codon_model.translation(alignment.code.number)
     kappa = values.get("kappa", values.get("exchangeabilities"))
+    hits = (1, values.get("alpha", 0), values.get("beta", 0))
     matrix_at = partial(
-        codon_model.rate_matrix, code, frequencies, kappa, position_frequencies=by_position
+        codon_model.rate_matrix,
+        code,
+        frequencies,
+        kappa,
+        position_frequencies=by_position,
+        hits=hits,
     )
-    weights, omegas = published_classes(name, values, tree.labels)
-    matrices = codon_model.transitions(matrix_at, frequencies, values[LENGTHS], weights, omegas)
-    tips = np.array([codon_model.tip_vector(code, t) for t in alignment.spellings])[
-        alignment.codons
-    ]
+    weights, omegas = published_classes(name.replace("wDT", ""), values, tree.labels)
+    matrices = codon_model.transitions(
+        code, matrix_at, frequencies, values[LENGTHS], weights, omegas
+    )
+    vectors = np.array([codon_model.tip_vector(code, triplet) for triplet in alignment.spellings])
+    tips = vectors[alignment.codons]
     by_class = [codon_model.prune(tree, tips, own, frequencies) for own in matrices]
+    if "delta" in values:
+        ratios, shares = np.array(omegas)[:, 0], values["switching_proportions"]
+        regimes = codon_model.scaled_matrices(code, matrix_at, frequencies, weights, ratios)[-2:]
+        q = codon_model.switching_matrix(*regimes, shares[0], values["delta"])
+        own, root = expm(q * values[LENGTHS][:, None, None]), np.kron(shares, frequencies)
+        by_class[-2:] = [codon_model.prune(tree, np.tile(tips, 2), own, root)] * 2
     return special.logsumexp(by_class, axis=0, b=weights[:, None]).sum()
 
 
@@ -105,7 +124,7 @@ def test_likelihood_matches_the_published_model(name):
 
 @pytest.mark.parametrize("icode", range(1, 12))
 def test_every_genetic_code(icode):
-    check_against_textbook("M0", alignment_of(icode))
+    check_against_textbook("RaMoSSwDT", alignment_of(icode))
 
 
 @pytest.mark.parametrize("general", [False, True])
@@ -124,10 +143,12 @@ def test_frequency_models(frequency_model, general):
         np.array([np.prod([bases[k, "TCAG".index(c[k])] for k in range(3)]) for c in code]),
     )
 
-    objective = objective_of("M0", alignment, MatrixOptions(frequency_model, general))
+    objective = objective_of("M0wDT", alignment, MatrixOptions(frequency_model, general))
     values, tree = values_of(objective), objective.gene.tree
     by_position = bases if frequency_model.endswith("MG") else None
-    expected = textbook("M0", alignment, tree, values, frequencies / frequencies.sum(), by_position)
+    expected = textbook(
+        "M0wDT", alignment, tree, values, frequencies / frequencies.sum(), by_position
+    )
     assert objective.evaluate(values).log_likelihood == pytest.approx(expected, rel=1e-10)
 
 
@@ -156,7 +177,7 @@ def test_each_null_is_a_special_case(name):
     nulls = list(special_cases(larger.model))
     assert nulls
     for null in nulls:
-        smaller = Objective(larger.gene, null.model)
+        smaller = Objective(objective_of("M0").gene, null.model)
         values = values_of(smaller)
         embedded = larger.evaluate({**values, **null.embed(values)}).log_likelihood
         assert smaller.space.n_free < larger.space.n_free or name == "M2a_rel"

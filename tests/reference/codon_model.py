@@ -1,10 +1,12 @@
 """Codon models as the textbooks write them. Nothing here shares code with the package."""
 
+from functools import cache
 from itertools import product
+from math import prod
 
 import numpy as np
 from Bio.Data import CodonTable, IUPACData
-from scipy.linalg import expm
+from scipy.linalg import block_diag, expm
 
 NCBI_TABLES = (1, 2, 3, 4, 5, 6, 9, 10, 12, 13, 15)
 PAIRS = ("TC", "TA", "TG", "CA", "CG", "AG")
@@ -19,37 +21,49 @@ def translation(icode):
     return {codon: table[codon] for codon in codons if codon in table}
 
 
-def rate_matrix(code, frequencies, kappa, omega, position_frequencies=None):
-    """Unscaled. `kappa` may be five exchangeabilities; with base frequencies, Muse & Gaut's."""
-    exchange = [kappa, 1, 1, 1, 1, kappa] if np.ndim(kappa) == 0 else [*kappa, 1]
+def rate_matrix(code, frequencies, kappa, omega, position_frequencies=None, hits=(1, 0, 0)):
+    """Unscaled. `kappa` may be five exchangeabilities; with base frequencies, Muse & Gaut's.
+
+    `hits` multiply single, double and triple changes.
+    """
+    rates = [kappa, 1, 1, 1, 1, kappa] if np.ndim(kappa) == 0 else [*kappa, 1]
+    exchange = {frozenset(pair): rate for pair, rate in zip(PAIRS, rates, strict=True)}
     codons = list(code)
     q = np.zeros((len(codons), len(codons)))
     for (i, old), (j, new) in product(enumerate(codons), repeat=2):
         changed = [k for k in range(3) if old[k] != new[k]]
-        if len(changed) == 1:
-            (k,) = changed
-            pair = next(n for n, pair in enumerate(PAIRS) if set(pair) == {old[k], new[k]})
+        if changed and hits[len(changed) - 1]:
             target = frequencies[j]
             if position_frequencies is not None:
-                target = position_frequencies[k]["TCAG".index(new[k])]
-            q[i, j] = exchange[pair] * target * (1 if code[old] == code[new] else omega)
+                target = prod(position_frequencies[k]["TCAG".index(new[k])] for k in changed)
+            q[i, j] = hits[len(changed) - 1] * target * (1 if code[old] == code[new] else omega)
+            q[i, j] *= prod(exchange[frozenset((old[k], new[k]))] for k in changed)
     return q - np.diag(q.sum(axis=1))
 
 
-def transitions(matrix_at, frequencies, lengths, weights, omegas):
-    """P for each class and branch, from `omegas[class][branch]` and substitutions per codon."""
-    synonymous = matrix_at(0.0)
-    nonsynonymous = matrix_at(1.0) - synonymous
-    omegas = np.asarray(omegas)
-    result = [[] for _ in weights]
-    for branch, length in enumerate(lengths):
-        matrices = [synonymous + omega * nonsynonymous for omega in omegas[:, branch]]
-        rate = sum(
-            w * -(frequencies @ q.diagonal()) for w, q in zip(weights, matrices, strict=True)
-        )
-        for own, q in zip(result, matrices, strict=True):
-            own.append(expm(q * length / rate))
-    return result
+def scaled_matrices(code, matrix_at, frequencies, weights, omegas):
+    """One Q per class, on the scale of one nucleotide change per codon over the mixture."""
+    bases = np.array([list(codon) for codon in code])
+    n_changes = (bases[:, None] != bases).sum(axis=2)
+    synonymous, neutral = matrix_at(0.0), matrix_at(1.0)
+    matrices = np.array([synonymous + omega * (neutral - synonymous) for omega in omegas])
+    return matrices / np.einsum("k,i,kij,ij->", weights, frequencies, matrices, n_changes)
+
+
+def transitions(code, matrix_at, frequencies, lengths, weights, omegas):
+    """P for each class and branch, from `omegas[class][branch]`."""
+    matrix_at = cache(matrix_at)
+    by_branch = [
+        expm(scaled_matrices(code, matrix_at, frequencies, weights, own) * length)
+        for own, length in zip(np.transpose(omegas), lengths, strict=True)
+    ]
+    return np.swapaxes(by_branch, 0, 1)
+
+
+def switching_matrix(first, second, share, delta):
+    """Jones et al. (2018), eq. 12 and 16, from the scaled matrices of the two regimes."""
+    switches = np.array([[-(1 - share), 1 - share], [share, -share]]) / (2 * share * (1 - share))
+    return block_diag(first, second) + delta * np.kron(switches, np.eye(len(first)))
 
 
 def tip_vector(code, triplet):

@@ -8,6 +8,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import genes
 import numpy as np
 
+from codeml_like.analyses.adaptation import fitness_generator
+from codeml_like.analyses.generators import spelt
+from codeml_like.analyses.job import Simulation
+from codeml_like.models.codon_matrix import MatrixOptions
+
 DATA = Path(__file__).resolve().parents[2] / "ctl_examples" / "data"
 TREE = (
     "(((s1:0.12,s2:0.15):0.1,s3:0.25)#1:0.3,((s4:0.18,s5:0.1):0.15,s6:0.3):0.1,"
@@ -22,3 +27,13 @@ for seed, (name, (weights, omegas)) in enumerate(GENES.items()):
     fasta = genes.simulate(np.random.default_rng(seed), TREE, 300, weights, omegas)
     (DATA / f"{name}.fasta").write_text(fasta)
 (DATA / "tree.nwk").write_text(TREE.replace("#1", "") + "\n")
+
+like = genes.read_alignment((DATA / "selected_sites.fasta").read_text())
+tree = genes.read_tree(TREE, like.names)
+values = {"branch_lengths": 4 * tree.lengths, "kappa": 2.5}
+generator = fitness_generator(Simulation(), MatrixOptions("F3x4MG"), like, tree, values)
+rows = spelt(like.code, generator.draw(400, np.random.default_rng(2)).states)
+records = (
+    f">{name}\n{row.tobytes().decode()}\n" for name, row in zip(like.names, rows, strict=True)
+)
+(DATA / "fixed_landscapes.fasta").write_text("".join(records))
