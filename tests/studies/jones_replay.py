@@ -43,7 +43,9 @@ def replay(options, name, n_sites, count):
         outcomes = replicates.run(Runner(options.workers, journal, progress), name, count)
     failed = np.full((3, len(JOB.tests)), np.nan)
     columns = np.array([failed if isinstance(o, str) else o[:3] for o in outcomes])
-    print(f"{name}: {np.isnan(columns[:, 0]).sum()} of {columns[:, 0].size} tests failed")
+    omega = np.median([o.one_ratio.omega for o in outcomes if not isinstance(o, str)])
+    n_failed = np.isnan(columns[:, 0]).sum()
+    print(f"{name}: {n_failed} of {columns[:, 0].size} tests failed; M0's median omega {omega:.3f}")
     return columns.transpose(1, 2, 0)
 
 
