@@ -128,7 +128,8 @@ def _check(options: argparse.Namespace) -> None:
 
     control = Control(options.control, follow_seqfile=True)
     check_outputs(control.output, control.inputs)
-    say("".join(describe_job(control.job(), control.output)), sys.stdout)
+    job = control.simulation_job() if control.is_for_simulate else control.job()
+    say("".join(describe_job(job, control.output)), sys.stdout)
 
 
 def _init(options: argparse.Namespace) -> None:
@@ -181,7 +182,10 @@ def main() -> int:
     except InputError as error:
         problem = str(error)
     except KeyboardInterrupt:
-        problem, status = "interrupted.", _INTERRUPTED
+        problem, status = (
+            "interrupted. The same command goes on from any finished replicates.",
+            _INTERRUPTED,
+        )
     except MemoryError:
         problem = "there is not enough memory."
     except Exception:

@@ -29,7 +29,9 @@ def progress_line() -> Iterator[Callable[[str], None]]:
     stage = [""]
 
     def show() -> None:
-        say(f"\r\033[K{time.monotonic() - start:5.0f} s  {stage[0]}", sys.stderr)
+        # A line that wraps cannot be erased. Its end says the most.
+        room = max((os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 10, 1)
+        say(f"\r\033[K{time.monotonic() - start:5.0f} s  {stage[0][-room:]}", sys.stderr)
 
     def tell(text: str) -> None:
         stage[0] = text

@@ -28,10 +28,12 @@ _EDGE = 0.01  # the beta distribution needs some weight at both ends
 
 
 def generating_values(fits: Sequence[Fit], one_ratio: Values) -> Values:
-    """Those of the best fit whose branches are all alike, since those of a foreground carry the
-    process under test.
+    """Those of the best fit without a foreground or multiple hits, which carry a process under
+    test.
     """
-    plain = [fit for fit in fits if fit.model.layout.shape[1] == 1]
+    plain = [
+        fit for fit in fits if fit.model.layout.shape[1] == 1 and not fit.model.has_multiple_hits
+    ]
     return min(plain, key=lambda fit: fit.aic).values if plain else one_ratio
 
 

@@ -21,4 +21,4 @@ def hit_shares(matrix: CodonMatrix, rates: Rates, omega: float) -> HitShares:
     mutations = rates.synonymous + rates.nonsynonymous
     flow = matrix.frequencies[matrix.space.sources] * rates.at(np.array([omega]))[0]
     sums = (np.bincount(matrix.n_hits - 1, weights, 3) for weights in (mutations, flow))
-    return HitShares(*(100 * by_hits / by_hits.sum() for by_hits in sums))
+    return HitShares(*(100 * by_hits / (by_hits.sum() or 1) for by_hits in sums))

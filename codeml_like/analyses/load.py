@@ -15,14 +15,13 @@ from ..runner.tasks import Runner
 from .composition import states_of
 from .generators import FitnessGenerator, Generator, as_alignment
 from .job import Job
-from .realism import realism
+from .realism import lacks_fast_sites, realism
 from .replicates import Measurement, Replicates, job_for, measure, measurement
-from .results import Fit, LeftOut, RatioTest, Resemblance, SimulatedTest, Simulations
+from .results import LEVEL, Fit, LeftOut, RatioTest, Resemblance, SimulatedTest, Simulations
 from .simulation import gene_generator, model_generator
 from .tree_fits import TreeFits
 
 _DEFAULT_REPLICATES = {"load": 100, "parametric-bootstrap": 1000}
-_LEVEL = 0.05
 _TIE = 1e-6
 _MOST_FAILURES = 0.1
 
@@ -102,7 +101,7 @@ class _Study(NamedTuple):
         real = self._real(job, alignment, tests)
         count = self.job.simulation.replicates or _DEFAULT_REPLICATES[analysis]
         replicates = Replicates(job, alignment, tree, generator, name)
-        outcomes = replicates.run(self.runner, f"{analysis} under {name}", count)
+        outcomes = replicates.run(self.runner, f"{analysis.split('-')[-1]}, {name}", count)
         measured = [outcome for outcome in outcomes if not isinstance(outcome, str)]
         for failure in sorted({outcome for outcome in outcomes if isinstance(outcome, str)}):
             self.warn(
@@ -159,7 +158,11 @@ def _summarise(
     )
     fitted = draws[~np.isnan(draws)]
     is_usable = len(fitted) > 0 and not np.isnan(observed)
-    median, upper = np.quantile(fitted, [0.5, 1 - _LEVEL]).tolist() if len(fitted) else (None, None)
+    median = upper = None
+    if len(fitted):
+        # This order statistic is exceeded exactly when the Monte Carlo p-value is at most LEVEL.
+        rank = max(1, int(LEVEL * (len(fitted) + 1) + 1e-9))
+        median, upper = float(np.median(fitted)), float(np.sort(fitted)[-rank])
     result = SimulatedTest(
         test=test,
         generator=generator,
@@ -171,16 +174,33 @@ def _summarise(
         p_value=(1 + int((fitted >= observed - _TIE).sum())) / (1 + len(fitted))
         if is_usable
         else None,
-        n_rejections=int((p_values < _LEVEL).sum()),
+        n_rejections=int((p_values < LEVEL).sum()),
         realism=table,
     )
-    return result._replace(no_verdict=_reason_for_no_verdict(result))
+    measured = [outcome for outcome in outcomes if not isinstance(outcome, str)]
+    return result._replace(no_verdict=_reason_for_no_verdict(result, real, measured))
 
 
-def _reason_for_no_verdict(result: SimulatedTest) -> str | None:
+def _reason_for_no_verdict(
+    result: SimulatedTest, real: Measurement, replicates: Sequence[Measurement]
+) -> str | None:
     if result.observed is None:
         return "a fit to the real alignment did not converge"
     if result.n_failed > _MOST_FAILURES * len(result.draws):
         return f"{result.n_failed} of the {len(result.draws)} replicates failed"
     unlike = [row.statistic for row in result.realism if not row.passes]
-    return f"the replicates do not resemble the data in {' and '.join(unlike)}" if unlike else None
+    if unlike:
+        return f"the replicates do not resemble the data in {' and '.join(unlike)}"
+    if not result.exceeds:
+        return None
+    if len(replicates) + 1 < 1 / LEVEL:
+        return f"{counted(len(replicates), 'replicate')} cannot reach a p-value of {LEVEL}"
+    # A parameter can absorb fast sites too, unless the null has a class for them.
+    test = result.test
+    is_exposed = base.POSITIVE_SELECTION not in test.processes and test.null.model.n_classes < 3
+    if result.constants and is_exposed and lacks_fast_sites(real, replicates):
+        return (
+            "the gene has far more fast sites than the generator can make, and those alone might "
+            "give this gain. Test against a null that has a class for them, such as M3(3)"
+        )
+    return None

@@ -10,8 +10,7 @@ from .results import Resemblance
 
 # A verdict rests only on statistics that no tested process drives.
 _LENGTH_FACTOR = 1.5
-_LEAST_AMINO_ACID_CORRELATION = 0.7
-_LEAST_CODON_CORRELATION = 0.6
+_MARGINS = {"amino acids": 0.2, "codons": 0.25}  # beyond the distance of a typical replicate
 
 
 def realism(real: Measurement, replicates: Sequence[Measurement]) -> list[Resemblance]:
@@ -27,24 +26,37 @@ def realism(real: Measurement, replicates: Sequence[Measurement]) -> list[Resemb
     parts = zip(*(r.composition for r in replicates), strict=True)
     # Pooling the replicates keeps their sampling noise from counting against a short gene.
     pooled = Composition(*(np.sum(part, axis=0) for part in parts))
-    upper = np.triu_indices(len(pooled.pairs), 1)
-    for name, observed, simulated, least in (
-        (
-            "amino acids",
-            real.composition.amino_acids,
-            pooled.amino_acids,
-            _LEAST_AMINO_ACID_CORRELATION,
-        ),
-        ("codons", real.composition.codons, pooled.codons, _LEAST_CODON_CORRELATION),
-        ("amino-acid pairs", real.composition.pairs[upper], pooled.pairs[upper], None),
-    ):
-        allowed = None if least is None else (least, 1.0)
-        rows.append(
-            Resemblance(
-                f"correlation of {name}", None, correlation(observed, simulated), None, allowed
-            )
-        )
+    own_frequencies, pooled_frequencies = _frequencies(real.composition), _frequencies(pooled)
+    for name, simulated in pooled_frequencies.items():
+        alike = correlation(own_frequencies[name], simulated)
+        rows.append(Resemblance(f"correlation of {name}", None, alike, None, None))
+    # A correlation is mere noise where frequencies are even, so the verdict rests on distances.
+    for name, margin in _MARGINS.items():
+        simulated = pooled_frequencies[name]
+        chance = [_distance(_frequencies(r.composition)[name], simulated) for r in replicates]
+        row = _row(f"distance of {name}", 0, chance, (0, float(np.median(chance)) + margin))
+        rows.append(row._replace(real=None, simulated=_distance(own_frequencies[name], simulated)))
     return rows
+
+
+def lacks_fast_sites(real: Measurement, replicates: Sequence[Measurement]) -> bool:
+    """Whether the gene has far more columns of three or more amino acids, or of four or five."""
+
+    def at_least(measurement: Measurement) -> np.ndarray:
+        return measurement.composition.amino_acids_per_site[:1:-1].cumsum()
+
+    most = np.quantile([at_least(replicate) for replicate in replicates], 0.95, axis=0)
+    return bool((at_least(real) > 1.5 * most + 3).any())
+
+
+def _frequencies(counts: Composition) -> dict[str, np.ndarray]:
+    pairs = counts.pairs[np.triu_indices(len(counts.pairs), 1)]
+    return {"amino acids": counts.amino_acids, "codons": counts.codons, "amino-acid pairs": pairs}
+
+
+def _distance(a: np.ndarray, b: np.ndarray) -> float:
+    """The share of one distribution that must move to make it the other."""
+    return float(np.abs(a / a.sum() - b / b.sum()).sum() / 2)
 
 
 def _counts(counts: Composition) -> Iterator[tuple[str, float]]:

@@ -11,6 +11,8 @@ from ..models.base import CodonModel
 from ..models.catalogue import ModelChoice
 from .job import Job
 
+LEVEL = 0.05  # of significance, wherever a result is put into words
+
 
 class Divergence(NamedTuple):
     """Substitutions on branches, or between two sequences."""
@@ -121,8 +123,8 @@ class Resemblance(NamedTuple):
     """One row of the realism table."""
 
     statistic: str
-    real: float | None  # None for a correlation with the real alignment
-    simulated: float  # the median, or the correlation of the pooled replicates
+    real: float | None  # None for a comparison with the real alignment
+    simulated: float  # the median, or how the pooled replicates compare with the gene
     interval: tuple[float, float] | None  # from 5% to 95% of the replicates
     allowed: tuple[float, float] | None  # where `simulated` must lie for a verdict
 

@@ -50,8 +50,7 @@ class VectorReader:
                 rest = 1 - value.sum()
                 # Printed proportions are rounded, and may add up to a little over 1.
                 value = np.append(value, max(rest, 0) if rest > -1e-5 else rest)
-            is_shape = p.name in ("p", "q")
-            if frozen and not (value.min() > 0 if is_shape else value.min() >= 0):
+            if frozen and not p.admits(value):
                 raise InputError(
                     f"{self._given.source}: the values for {p.name} of {model.name} are "
                     f"impossible ({', '.join(f'{x:g}' for x in value[:8])}). They go in the order "

@@ -90,14 +90,11 @@ class DatasetReader:
         return tuple(map(self._with_all_lengths, trees) if job.tree_lengths == "fix" else trees)
 
     def _with_all_lengths(self, tree: Tree) -> Tree:
+        key = "fix_blength" if self._settings.text("fix_blength").startswith("2") else "treefile"
         if tree.lengths is None:
-            raise self._settings.error(
-                "fix_blength", f"{tree.source} has no branch lengths to fix."
-            )
+            raise self._settings.error(key, f"{tree.source} has no branch lengths to use.")
         if (tree.lengths < 0).any():
-            raise self._settings.error(
-                "fix_blength", f"{tree.source} has a negative branch length."
-            )
+            raise self._settings.error(key, f"{tree.source} has a negative branch length.")
         if np.isnan(tree.lengths).any():
             self._warn(f"{tree.source}: branches without a length are fixed at 0, as in codeml.")
         return tree._replace(lengths=np.nan_to_num(tree.lengths))

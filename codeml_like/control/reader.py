@@ -28,6 +28,7 @@ from .paths import input_file, output_file
 from .syntax import Settings
 
 _PAIRWISE = -2
+_LONGEST = 1000
 _TREE_LENGTHS = {-1: "ignore", 0: "ignore", 1: "start", 2: "fix"}
 
 # Keys that must be 0, what any other value would ask for, and whether pairwise runs heed them.
@@ -92,7 +93,7 @@ class Control:
     def job(self, default_threads: int = 1) -> Job:
         job = self._options(default_threads)
         job = job._replace(
-            simulation=simulation_keys.analysis_options(self._settings, self._fitnesses)
+            simulation=simulation_keys.analysis_options(self._settings, self._fitnesses, self._warn)
         )
         job = self._checked(job, self._datasets.read(job))
         if job.simulation.analyses:
@@ -111,7 +112,11 @@ class Control:
             key = "models" if "models" in settings else "NSsites"
             raise settings.error(key, "name the one model to simulate from.")
         is_specified = "parameters" in settings or self._seqfile is None
+        if options.generator != "null" and any(choice.multiple_hits for choice in job.models):
+            raise settings.error("models", f"{options.generator} makes only single changes.")
         if is_specified:
+            if job.given:
+                raise settings.error("parameters", f"{GIVEN_VALUES} gives values too. Remove it.")
             job = job._replace(tree_lengths="fix")
         if self._seqfile is None:
             if options.generator != "null" and options.fitnesses is None:
@@ -131,6 +136,8 @@ class Control:
             key = "treefile" if len(trees) > 1 else "ndata"
             raise settings.error(key, "a simulation takes one tree and one data set.")
         check_alignment_size(settings.source, len(alignment.names), 3 * (options.n_sites or 1))
+        if job.tree_lengths == "fix" and trees[0].lengths is not None:
+            check_limit(trees[0].source, trees[0].lengths.max(), _LONGEST, "changes on a branch")
         if not is_specified:
             return job
         matrix = CodonMatrix(job.matrix, alignment, alignment.codons)
@@ -142,6 +149,10 @@ class Control:
             LENGTHS: trees[0].lengths
         }
         return job._replace(simulation=options._replace(values=values))
+
+    @property
+    def is_for_simulate(self) -> bool:
+        return any(key in self._settings for key in ("parameters", "codons", "format"))
 
     @property
     def simulated_format(self) -> str:

@@ -6,9 +6,10 @@ import numpy as np
 
 from ..analyses.job import Simulation
 from ..data.limits import MAX_COLUMNS, MAX_REPLICATES
-from ..data.messages import quoted
+from ..data.messages import Warn, quoted
 from ..data.text import parse_number, read_text
 from ..engine.parameters import Parameter, Values
+from ..models.base import MAX_OMEGA
 from .paths import NamedFile
 from .syntax import Settings
 
@@ -17,9 +18,12 @@ _GENERATORS = ("mutsel", "site-omega", "null")
 _STRINGENCIES = ("fitted", "published", "published-2019")
 
 
-def analysis_options(settings: Settings, fitnesses: NamedFile | None) -> Simulation:
-    """For a run. Without an analysis, the other keys do not apply."""
+def analysis_options(settings: Settings, fitnesses: NamedFile | None, warn: Warn) -> Simulation:
+    """For a run."""
     words = settings.text("analysis").lower().replace(",", " ").split()
+    for key in ("generator", "stringency", "fitnesses"):
+        if key in settings and "load" not in words:
+            warn(settings.about(key, "this has no effect without analysis = load."))
     if words in ([], ["none"]):
         return Simulation()
     if not set(words) <= set(_ANALYSES):
@@ -67,7 +71,7 @@ def specified_values(settings: Settings, parameters: list[Parameter]) -> Values:
     numbers: list[float] | None = None
     if re.search(r"(?<![\w.])\d+,\d", settings.text("parameters")):
         raise settings.error("parameters", "write decimal points, and spaces between numbers.")
-    for word in re.findall(r"[^\s,;:]+", settings.text("parameters")):
+    for word in re.findall(r"[^\s,;:=]+", settings.text("parameters")):
         number = parse_number(word)
         if number is not None and numbers is not None:
             numbers.append(number)
@@ -90,15 +94,13 @@ def _checked(settings: Settings, p: Parameter, numbers: list[float] | None) -> n
         count = f"{p.size} numbers" if p.size else "a number"
         raise settings.error("parameters", f"write {p.name} and then {count}.")
     value = np.array(numbers)
-    lower, upper = np.broadcast_arrays(p.lower, p.upper)
-    if p.is_simplex:
-        if value.min() < p.lower or value[:-1].sum() <= 0 or abs(value.sum() - 1) > 1e-3:
-            raise settings.error("parameters", f"{p.name} must be shares that add up to 1.")
-        return value / value.sum()
-    # A ratio that a fit keeps just above 0 may be 0 itself.
-    lower = np.where(lower < 1e-3, 0, lower)
-    if ((value < lower) | (value > upper)).any():
+    if not p.is_simplex and (np.equal(p.lower, p.upper) & (value != p.lower)).any():
         raise settings.error(
-            "parameters", f"{p.name} must lie between {lower.min():g} and {upper.max():g}."
+            "parameters", f"this gives {p.name} another value than it is fixed at."
         )
-    return value if p.size else value[0]
+    if not p.admits(value) or value.max() > MAX_OMEGA:
+        rule = (
+            "add up to 1 and leave no part of the model empty" if p.is_simplex else "are in range"
+        )
+        raise settings.error("parameters", f"give values of {p.name} that {rule}.")
+    return value / value.sum() if p.is_simplex else value if p.size else value[0]

@@ -76,7 +76,7 @@ class Settings:
             self._remarks[key, "repeat"] = f"{place}: {key} is set again. This last value is used."
         self._lines[key] = Line(index, value, text)
         for other in re.findall(r"[\s;,](\w+)\s*=", text):
-            if other.lower() in _BY_NAME and not self.mistake:
+            if other.lower() in _BY_NAME and key != "parameters" and not self.mistake:
                 self.mistake = self.error(
                     key, f"put {other} on a line of its own or, if it is a comment, after a *."
                 )
@@ -115,6 +115,8 @@ class Settings:
         number = parse_number(word)
         if number is None:
             hint = " Write a decimal point, not a comma." if "," in word else ""
+            if re.fullmatch(r"[1-9][0-9]{0,2}(,000)+", word):
+                hint = " Leave out the commas."
             raise self.error(key, f"this is not a number.{hint}")
         if not lowest <= number <= highest:
             raise self.error(key, f"the value must lie between {lowest:g} and {highest:g}.")

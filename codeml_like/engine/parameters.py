@@ -24,12 +24,23 @@ class Parameter(NamedTuple):
     midpoint: float = np.inf
     # A vector that sums to 1. Its bounds apply to the share of each class in those up to it.
     is_simplex: bool = False
+    is_shape: bool = False  # of a distribution, which has none at 0
     # For each branch, the element that its substitutions inform. None: all inform all.
     informed_by: np.ndarray | None = None
 
     @property
     def n_elements(self) -> int:
         return 1 if self.size is None else self.size - self.is_simplex
+
+    def admits(self, value: np.ndarray) -> bool:
+        """Whether a likelihood exists there. Ratios may be 0, and may pass their upper bound."""
+        if self.is_simplex:
+            # Of three or more classes, the first ones may set the shares of others.
+            has_rest = len(value) < 3 or value[:-1].sum() > 0
+            return bool(value.min() >= self.lower and has_rest and abs(value.sum() - 1) < 1e-3)
+        is_share = np.isinf(self.midpoint) and np.all(self.upper == 1)
+        is_low = value <= 0 if self.is_shape else value < 0
+        return not (is_low.any() or (is_share and value.max() > 1))
 
     def fixed_at(self, value: Any) -> "Parameter":
         return self._replace(lower=value, upper=value)

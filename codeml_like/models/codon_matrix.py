@@ -107,7 +107,8 @@ class CodonMatrix:
         keys = factors @ [512, 64, 8, 1]
         kinds = np.flatnonzero(np.bincount(keys))
         self._factors = kinds // np.array([[512], [64], [8], [1]]) % 8
-        by_kind = np.equal.outer(kinds, keys) * arrivals
+        # A codon that never occurs has no exits, which would only make the matrix stiff.
+        by_kind = np.equal.outer(kinds, keys) * (arrivals * (self.frequencies[sources] > 0))
         is_synonymous = code.amino_acids[sources] == code.amino_acids[targets]
         parts = (by_kind * is_synonymous, by_kind * ~is_synonymous)
         flow = self.frequencies[sources] * self.n_hits

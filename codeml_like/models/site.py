@@ -27,7 +27,7 @@ _YANG_2000 = "Yang, Nielsen, Goldman & Pedersen 2000, Genetics 155:431"
 _YANG_2005 = "Yang, Wong & Nielsen 2005, Mol. Biol. Evol. 22:1107"
 
 CONSERVED = ratio("omega0", 1e-6, 1.0)
-_BETA_SHAPES = tuple(Parameter(name, 0.005, 99.0, midpoint=2.0) for name in "pq")
+_BETA_SHAPES = tuple(Parameter(name, 0.005, 99.0, midpoint=2.0, is_shape=True) for name in "pq")
 
 
 def one_type(n_classes: int) -> np.ndarray:

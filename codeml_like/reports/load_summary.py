@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
-from ..analyses.results import RatioTest, Resemblance, SimulatedTest, Simulations
+from ..analyses.results import LEVEL, RatioTest, Resemblance, SimulatedTest, Simulations
 from .text import table
 
-_LEVEL = 0.05
 _WIDTH = 100
 
 
@@ -14,20 +13,17 @@ def verdict(result: SimulatedTest) -> str:
     """Of the load analysis."""
     if result.exceeds is None:
         return f"No verdict, because {result.no_verdict}."
-    process, n_fitted = " and ".join(result.test.processes), len(result.draws) - result.n_failed
-    if result.test.p_value >= _LEVEL:
+    process = " and ".join(result.test.processes)
+    if result.test.p_value >= LEVEL:
         return "The test is not significant, so there is no gain in fit to explain."
     if not result.exceeds:
         return (
             f"Load is a plausible explanation. Alignments simulated without {process} gain as "
             f"much, so this test alone is no evidence of {process}."
         )
-    caution = f" With only {n_fitted} replicates this is weak evidence." * (
-        n_fitted < 1 / _LEVEL - 1
-    )
     return (
-        f"Load does not explain the result. The gain is above that of 95% of the alignments "
-        f"simulated without {process}.{caution}"
+        "Load does not explain the result. The gain is above that of 95% of the alignments "
+        f"simulated without {process}."
     )
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from .. import __version__
 from ..analyses.composition import CATEGORIES
-from ..analyses.results import DatasetResult, Fit, RatioTest, Results
+from ..analyses.results import LEVEL, DatasetResult, Fit, RatioTest, Results
 from ..data.messages import counted, listed, printable
 from ..engine.parameters import LENGTHS
 from .text import first_residues, fit_name, table
@@ -14,7 +14,6 @@ from .text import first_residues, fit_name, table
 _SHORT = 12  # rows of a table, or sites of a list, on a terminal
 _CONFIDENT = 0.95
 _SWITCHING = 0.8
-_LEVEL = 0.05
 
 
 def summary_lines(results: Results, brief: bool = False) -> Iterator[str]:
@@ -134,7 +133,7 @@ def _sites(dataset: DatasetResult, names: Sequence[str], brief: bool) -> Iterato
             for test in dataset.tests
             if test.alternative is fit
         ]
-        is_doubtful = max(p_values, default=0) >= _LEVEL
+        is_doubtful = max(p_values, default=0) >= LEVEL
         if selected is None or (fit.setting.foreground and is_doubtful):
             continue
         sites = [

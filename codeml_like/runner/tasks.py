@@ -26,7 +26,9 @@ class Runner(NamedTuple):
     def run(self, title: str, work: Work, fingerprint: str, count: int) -> list[Outcome]:
         """Tasks 0 to `count` - 1. `fingerprint` must change whenever `work` would."""
         stored = self.journal.read(fingerprint) if self.journal else {}
-        outcomes = {number: Outcome(*stored[number]) for number in range(count) if number in stored}
+        outcomes = {
+            number: Outcome(stored[number], None) for number in range(count) if number in stored
+        }
         pending = [number for number in range(count) if number not in outcomes]
         workers, start = min(self.workers, len(pending)), time.monotonic()
         self.progress(_bar(title, len(outcomes), count, None))
@@ -36,8 +38,9 @@ class Runner(NamedTuple):
         with closing(finishing):
             for n_new, (number, outcome) in enumerate(finishing, 1):
                 outcomes[number] = outcome
-                if self.journal:
-                    self.journal.add(fingerprint, number, outcome)
+                # A failure may be the machine's, so the next run tries again.
+                if self.journal and outcome.failure is None:
+                    self.journal.add(fingerprint, number, outcome.value)
                 left = (time.monotonic() - start) * (len(pending) - n_new) / max(n_new, workers)
                 self.progress(_bar(title, len(outcomes), count, left))
         return [outcomes[number] for number in range(count)]
@@ -56,7 +59,7 @@ def _attempt(work: Work, number: int) -> Outcome:
     try:
         return Outcome(work(number), None)
     except MemoryError:
-        raise  # another run may have the memory, so this must not be stored as the outcome
+        raise  # the other tasks would fare no better
     except Exception as error:
         return Outcome(None, str(error) or type(error).__name__)
 

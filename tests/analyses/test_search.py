@@ -112,3 +112,14 @@ def test_the_likeness_is_close_and_has_an_exact_gradient(name):
     expected = [(total(flat + h) - total(flat - h)) / 2e-6 for h in 1e-6 * np.eye(len(flat))]
     assert total(flat) == pytest.approx(objective.evaluate(values)[0], abs=1.5)
     assert traced.adjoint == pytest.approx(expected, rel=1e-4, abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["M0", "M8", "CLM3", "M0wDT"])
+def test_a_gene_of_one_codon_has_likelihood_one(name):
+    alignment = genes.read_alignment("".join(f">s{tip}\nATGATG\n" for tip in range(1, 6)))
+    tree = genes.read_tree(NEWICK, alignment.names)
+    gene = genes.make_gene(alignment, tree)
+    objective = Objective(gene, choose_model(name).on(tree))
+    summit = genes.make_search(alignment, gene).fit(objective).summit
+    assert summit.converged
+    assert summit.log_likelihood == pytest.approx(0, abs=1e-9)

@@ -26,7 +26,7 @@ REPEATS = 3
 
 
 def measure(command, folder):
-    """CPU seconds and peak megabytes."""
+    """CPU seconds and peak megabytes. A child's peak is never below this script's own."""
     # Installed packages have their bytecode cached.
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
     environment["OPENBLAS_NUM_THREADS"] = "1"

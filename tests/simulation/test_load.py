@@ -70,6 +70,24 @@ def test_a_false_detection_is_put_down_to_load():
         assert rows[name]["simulated"] == pytest.approx(rows[name]["real"], rel=0.15)
 
 
+def test_fast_sites_are_not_taken_for_double_changes():
+    newick = genes.random_newick(np.random.default_rng(0), 10, 0.2, mark="")
+    fasta = genes.simulate(np.random.default_rng(0), newick, 300, [0.88, 0.12], [[0.1], [6]])
+    Path("tree.nwk").write_text(newick)
+    Path("gene.fa").write_text(fasta)
+    (load,) = run()["load"]
+    assert load["prd"] > load["percentile_95"]
+    assert load["exceeds_load"] is None
+    assert "fast sites" in load["verdict"]
+
+
+def test_even_codon_usage_gets_a_verdict():
+    parameters = "kappa 2, omega 0.2"
+    simulate_control(control(models="M0", CodonFreq=0, parameters=parameters, replicates=1))
+    (load,) = run(seqfile="mlc.sim1.phy", replicates=5)["load"]
+    assert all(row["passes"] for row in load["realism"])
+
+
 def test_no_verdict_from_an_unlike_generator():
     # Each amino acid keeps to a pair of codons that no base frequencies would favour together.
     random = np.random.default_rng(0)

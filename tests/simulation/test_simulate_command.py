@@ -124,6 +124,8 @@ def test_a_faulty_table_is_refused(text, phrase):
     [
         ({"models": "M0 M1a"}, "the one model"),
         ({"runmode": -2}, "one tree"),
+        ({"generator": "mutsel", "models": "M0wDT"}, "only single changes"),
+        (SPECIFIED | {"fix_kappa": 1, "parameters": "kappa=3"}, "than it is fixed at"),
         ({"format": "nexus"}, "phylip, fasta"),
         ({"replicates": 10**7}, "between 1 and"),
         (SPECIFIED | {"codons": None}, "codons is not set"),
@@ -132,8 +134,8 @@ def test_a_faulty_table_is_refused(text, phrase):
         (SPECIFIED | {"models": "M1a"}, "write proportions and then 2 numbers"),
         (SPECIFIED | {"parameters": "omega 0,5"}, "decimal points"),
         (SPECIFIED | {"parameters": "omega2 3"}, "'omega2' is out of place"),
-        (SPECIFIED | {"parameters": "omega -1"}, "omega must lie between"),
-        (SPECIFIED | {"models": "M7", "parameters": "p 0, q 1"}, "p must lie between"),
+        (SPECIFIED | {"parameters": "omega -1"}, "omega that are in range"),
+        (SPECIFIED | {"models": "M7", "parameters": "p 0, q 1"}, "p that are in range"),
         (SPECIFIED | {"models": "M1a", "parameters": "proportions 0.5 0.6, omega0 0"}, "up to 1"),
     ],
 )

@@ -29,13 +29,12 @@ GENES = (
 )
 RATIOS = ("M0 tree length", "M0 synonymous tree length", "M0 omega", "columns with 1 amino acid")
 CORRELATIONS = tuple(f"correlation of {x}" for x in ("amino acids", "codons", "amino-acid pairs"))
+DISTANCES = ("distance of amino acids", "distance of codons")
 
 
 def main():
-    print(
-        "| gene | length | dS | omega | one amino acid | amino acids | codons | pairs | verdict |"
-    )
-    print("|---" * 9 + "|")
+    print("| gene |", " | ".join((*RATIOS, *CORRELATIONS, *DISTANCES)), "| passes |")
+    print("|---" * 11 + "|")
     for name, seqfile, treefile, icode in GENES:
         alignment = genes.read_alignment((SHARED / "data" / seqfile).read_text(), icode)
         tree = genes.read_tree((SHARED / "data" / treefile).read_text(), alignment.names)
@@ -49,7 +48,8 @@ def main():
         rows = {row.statistic: row for row in result.realism}
         cells = [f"{rows[key].simulated:.4g} / {rows[key].real:.4g}" for key in RATIOS]
         cells += [f"{rows[key].simulated:.2f}" for key in CORRELATIONS]
-        verdict = "withheld" if result.no_verdict else "given"
+        cells += [f"{rows[key].simulated:.2f} ({rows[key].allowed[1]:.2f})" for key in DISTANCES]
+        verdict = "yes" if all(row.passes for row in result.realism) else "no"
         print(f"| {name} | {' | '.join(cells)} | {verdict} |", flush=True)
 
 
