@@ -112,7 +112,7 @@ class Control:
             key = "models" if "models" in settings else "NSsites"
             raise settings.error(key, "name the one model to simulate from.")
         is_specified = "parameters" in settings or self._seqfile is None
-        if options.generator != "null" and any(choice.multiple_hits for choice in job.models):
+        if options.generator != "null" and all(choice.multiple_hits for choice in job.models):
             raise settings.error("models", f"{options.generator} makes only single changes.")
         if is_specified:
             if job.given:

@@ -101,10 +101,9 @@ class PamlFiles:
     def _rst(self) -> Iterator[str]:
         options = self._options
         yield f"Supplemental results for CODEML (seqf: {options.seqfile}  "
-        yield f"treef: {options.treefile})\n\n"
+        yield f"treef: {options.treefile})\n"
         for number, dataset in enumerate(self._datasets, 1):
-            if len(self._datasets) > 1:
-                yield f"\t{number}"
+            yield f"\t{number}\n" if len(self._datasets) > 1 else "\n"
             letters = first_residues(dataset.alignment)
             for fit in dataset.fits:
                 if self._is_list:

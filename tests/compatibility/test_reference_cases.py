@@ -76,7 +76,8 @@ def test_case(case, tmp_path):
         assert -1e-5 < found - better.get(index, stored) < 0.004
     assert all(fit["converged"] for d in read_json(folder)["datasets"] for fit in d["fits"])
 
-    for name in {path.name.removesuffix(".gz") for path in expected.iterdir()} - {"stdout.txt"}:
+    names = {path.name.removesuffix(".gz") for path in expected.iterdir()}
+    for name in sorted(names - {"stdout.txt"}):
         blocks = (comparable(read_output(place / name)) for place in (folder, expected))
         has_every_fit = name in ("rst1", "lnf")
         for index, pair in enumerate(zip(*blocks, strict=True)):

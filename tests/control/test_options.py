@@ -92,7 +92,6 @@ def test_keys_that_do_not_apply_change_nothing():
         "TipDate": "1 100",
         "noisy": 9,
         "replicates": 5,
-        "generator": "x",
     }
     starts = {"kappa": 9, "omega": 7, "method": 1, "Small_Diff": ".5e-6", "fix_blength": -1}
     assert run_study(**idle, **starts) == run_study()

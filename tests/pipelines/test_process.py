@@ -19,7 +19,7 @@ def with_patch(patch, *arguments):
     """The drop-in form, with `api.run_job` replaced by a function `patched`."""
     code = (
         "import os, sys, warnings\nfrom codeml_like import api, cli\nrun_job = api.run_job\n"
-        f"def patched(job, progress):\n    {patch}\n    return run_job(job)\n"
+        f"def patched(job, *_):\n    {patch}\n    return run_job(job)\n"
         "api.run_job = patched\nsys.exit(cli.main())"
     )
     return subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
