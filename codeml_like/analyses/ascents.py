@@ -18,7 +18,8 @@ from .probes import promising_probes
 AGREEMENT = 0.002  # starts that end this close in lnL agree
 ROUGH = 1e-4  # the tolerance of a fit that only serves as a start
 _NEAR_TOP = 2e-3  # with this little lnL left to gain, climbs can be ranked
-_SAME_PLACE = 0.004  # the summed squares of the differences between two fits' site lnL
+# Summed squares of the differences between two fits' site lnL. A standard error is about 1.
+_SAME_SUMMIT, _SAME_HILL = 0.004, 0.04
 _WITHIN_REACH = 2.0  # how far below the best a screened start is still worth climbing
 _MAX_PROBE_ROUNDS = 4
 _SHORTEST_START = 0.02  # substitutions in the whole gene; a branch is slow to leave its bound
@@ -39,9 +40,11 @@ def height(summit: Summit) -> float:
 class _Ends(Generic[Extra]):
     """Where climbs have ended, and how many starts led to each place."""
 
-    def __init__(self, counts: np.ndarray, slack: float) -> None:
+    def __init__(self, counts: np.ndarray, are_final: bool = False) -> None:
         self._counts = counts
-        self._slack = slack  # how far a point may lie above the end that it is taken for
+        self._radius = _SAME_SUMMIT if are_final else _SAME_HILL
+        # How far a point may lie above the end that it is taken for.
+        self._slack = 1e-6 if are_final else _SAME_HILL
         self._summits: list[Summit] = []
         self._n_starts: list[int] = []
         self._extras: list[Extra] = []
@@ -77,8 +80,8 @@ class _Ends(Generic[Extra]):
         """An end that gives every site the same likelihood, whatever its parameters."""
         for index, summit in enumerate(self._summits):
             if (
-                -self._slack < height(summit) - point.log_likelihood < _SAME_PLACE
-                and self._counts @ (summit.by_pattern - point.by_pattern) ** 2 < _SAME_PLACE
+                -self._slack < height(summit) - point.log_likelihood < self._radius
+                and self._counts @ (summit.by_pattern - point.by_pattern) ** 2 < self._radius
             ):
                 return index
         return None
@@ -93,7 +96,7 @@ class Ascents:
         self._tables = tables
         self._lesson = lesson
         self._counts = objective.gene.patterns.counts
-        self._ends: _Ends[None] = _Ends(self._counts, slack=1e-6)
+        self._ends: _Ends[None] = _Ends(self._counts, are_final=True)
         self._n_dropped = 0
 
     @cached_property
@@ -111,7 +114,7 @@ class Ascents:
         """The places worth climbing from, each with the number of `starts` that led there."""
         if self._likeness is None:
             return [(start, 1) for start in starts]
-        screened: _Ends[None] = _Ends(self._counts, _NEAR_TOP)
+        screened: _Ends[None] = _Ends(self._counts)
         chosen, unscreened = [], []
         for start in starts:
             summit = self._climb_likeness(self._likeness, start, screened)
@@ -129,7 +132,7 @@ class Ascents:
     def climb(self, starts: Sequence[Values], n_starts: Sequence[int] = ()) -> None:
         """Climb from all starts to near their tops, then finish those that may yet be best."""
         objective, ends = self._objective, self._ends
-        paused: _Ends[tuple[Climb, np.ndarray | None]] = _Ends(self._counts, _NEAR_TOP)
+        paused: _Ends[tuple[Climb, np.ndarray | None]] = _Ends(self._counts)
 
         def is_near_top(point: Point, headroom: float) -> bool:
             return headroom < _NEAR_TOP or paused.holds(point) or ends.holds(point)
