@@ -99,6 +99,19 @@ def test_sites_follow_their_fitnesses_on_one_common_scale(kind, gene):
         assert draw.truth["omega"][site] == pytest.approx(omega)
 
 
+def test_the_variant_of_2019_doubles_omega_and_scales_by_the_median(gene):
+    alignment, tree = gene
+
+    def truth(stringency):
+        options, values = Simulation(stringency=stringency), {LENGTHS: tree.lengths, "kappa": 3.0}
+        generator = fitness_generator(options, MatrixOptions(), alignment, tree, values)
+        return generator.draw(101, np.random.default_rng(0)).truth
+
+    published, later = truth("published"), truth("published-2019")
+    assert later["omega"] == pytest.approx(2 * published["omega"])
+    assert [published["rate"].mean(), np.median(later["rate"])] == pytest.approx([1, 1])
+
+
 def test_extreme_fitnesses_stay_finite(gene):
     alignment, tree = gene
     table = np.where(np.arange(20) == AMINO_ACIDS.index("L"), 1e4, -1e4)[None]
