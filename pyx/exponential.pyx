@@ -121,10 +121,6 @@ cdef class Exponentiator:
         for i in range(n_states):
             self.powers[i * width + i] = 1
 
-    @property
-    def instruction_set(self):
-        return self.kernels.name.decode()
-
     def forward(
         self,
         const double[:, ::1] rates,  # (n_matrices, n_rates)
@@ -144,6 +140,52 @@ cdef class Exponentiator:
         double[::1] time_adjoints,  # updated
     ):
         self.run(rates, times, wanted, &adjoints[0], &rate_adjoints[0, 0], &time_adjoints[0])
+
+    def blend(
+        self,
+        const real[::1] weights,
+        const idx[::1] blend_rows,  # where each weighted sum goes
+        idx first_row,  # of their parts, which lie one after another
+        real[::1] store,  # updated
+    ):
+        cdef idx i, n_parts = weights.shape[0]
+        cdef const real *parts = &store[first_row * self.width]
+        cdef unsigned mode
+        with nogil:
+            mode = flush_denormals()
+            for i in range(blend_rows.shape[0]):
+                self.kernels.multiply(
+                    1, n_parts, self.size, &weights[0], 0, 1, parts + i * n_parts * self.size,
+                    self.power_at, &store[blend_rows[i] * self.width], self.power_at, False,
+                )
+            restore_denormals(mode)
+
+    def reverse_blend(
+        self,
+        const real[::1] weights,
+        const idx[::1] blend_rows,
+        idx first_row,
+        const real[::1] store,
+        real[::1] adjoints,  # of the sums; those of the parts are written
+        double[::1] weight_adjoints,  # updated
+    ):
+        cdef idx i, part, at, n_parts = weights.shape[0]
+        cdef const real *adjoint
+        cdef unsigned mode
+        with nogil:
+            mode = flush_denormals()
+            for i in range(blend_rows.shape[0]):
+                adjoint = &adjoints[blend_rows[i] * self.width]
+                at = first_row * self.width + i * n_parts * self.size
+                self.kernels.multiply(
+                    n_parts, 1, self.size, &weights[0], 1, 0, adjoint, self.power_at,
+                    &adjoints[at], self.power_at, False,
+                )
+                for part in range(n_parts):
+                    weight_adjoints[part] += self.kernels.dot(
+                        self.size, adjoint, &store[at + part * self.size]
+                    )
+            restore_denormals(mode)
 
     cdef run(
         self, const double[:, ::1] rates, const double[::1] times, const idx[:, ::1] wanted,

@@ -31,6 +31,7 @@ def evolve(
     const idx[:, :] matrices,  # (n_classes, n_branches)
     const idx[:, :] clocks,
     const double[::1] times,
+    const double[::1] blend_cumulative,  # over the matrices that a branch draws one of
     const double[:, ::1] root_cumulative,  # (n_classes, n_states)
     const idx[::1] site_classes,
     bit_generator,
@@ -42,6 +43,7 @@ def evolve(
     cdef void *random = <void *><size_t>interface.state_address
 
     cdef idx n_states = starts.shape[0] - 1, site, k, branch, state, matrix, e
+    cdef idx n_parts = blend_cumulative.shape[0]
     result = np.empty((parents.shape[0] + 1, site_classes.shape[0]), dtype=np.int16)
     cdef short[:, ::1] states = result
     cdef double[:, ::1] cumulative = np.array(rates)
@@ -57,7 +59,10 @@ def evolve(
             states[parents[0], site] = pick(&root_cumulative[k, 0], 0, n_states, uniform(random))
             for branch in range(parents.shape[0]):
                 state = states[parents[branch], site]
-                row, left = &cumulative[matrices[k, branch], 0], times[clocks[k, branch]]
+                matrix = matrices[k, branch]
+                if n_parts > 1:
+                    matrix += pick(&blend_cumulative[0], 0, n_parts, uniform(random))
+                row, left = &cumulative[matrix, 0], times[clocks[k, branch]]
                 while starts[state + 1] > starts[state] and row[starts[state + 1] - 1] > 0:
                     left += log1p(-uniform(random)) / row[starts[state + 1] - 1]
                     if left <= 0:

@@ -15,7 +15,6 @@ typedef double real;
 #endif
 
 typedef struct {
-    const char *name;
     int lanes;
     void (*multiply)(idx, idx, idx, const real *, idx, idx, const real *, const idx *,
                      real *, const idx *, int);
@@ -45,7 +44,6 @@ typedef struct {
 #endif
 
 #define NAMED(name) name##_portable
-#define LABEL "portable"
 #define TARGET
 #include "vector_body.h"
 
@@ -54,13 +52,11 @@ typedef struct {
 
 #define BYTES 32
 #define NAMED(name) name##_avx2
-#define LABEL "avx2"
 #define TARGET __attribute__((target("avx2,fma")))
 #include "vector_body.h"
 
 #define BYTES 64
 #define NAMED(name) name##_avx512
-#define LABEL "avx512"
 #define TARGET __attribute__((target("avx512f")))
 #include "vector_body.h"
 

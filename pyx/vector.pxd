@@ -4,7 +4,6 @@ cdef extern from "vector.h" nogil:
     enum: MAX_LANES
 
     ctypedef struct Kernels:
-        const char *name
         int lanes
 
         # c[c_at[i]:][:width] (+)= sum over k of a[i a_row + k a_depth] b[b_at[k]:][:width]

@@ -120,8 +120,7 @@ static TARGET real NAMED(dot)(idx length, const real *x, const real *y) {
 }
 
 static const Kernels NAMED(kernels) = {
-    LABEL,         LANES,       NAMED(multiply), NAMED(combine),
-    NAMED(sample), NAMED(join), NAMED(split),    NAMED(dot),
+    LANES, NAMED(multiply), NAMED(combine), NAMED(sample), NAMED(join), NAMED(split), NAMED(dot),
 };
 
 #undef PANELS
@@ -129,6 +128,5 @@ static const Kernels NAMED(kernels) = {
 #undef AT
 #undef vec
 #undef TARGET
-#undef LABEL
 #undef NAMED
 #undef BYTES

@@ -19,6 +19,8 @@ MODEL_NAMES = (
     "M0", "M1a", "M2a", "M2a_rel", "M3(2)", "M3(3)", "M7", "M8", "M8a",
     "branch", "free-ratio", "A", "A_null", "CmC", "CmD",
     "CLM3", "RaMoSS", "M0wDT", "M3wDT(2)", "AwDT", "free-ratiowDT", "RaMoSSwDT",
+    "Proportional(3)", "Proportional(4)+G", "Nonsynonymous(4)+G+I", "Dual(3x2)", "Dual(2x3)+G",
+    "DualwDT(2x3)+G+I", "LineageDual(2x2)", "LineageDual(2x3)+G+I", "RELAX", "RELAX_nullwDT",
 )  # fmt: skip
 
 
@@ -90,5 +92,7 @@ def random_values(random, space, base):
             values[p.name] = random.dirichlet([0.8] * p.size)
         else:
             low, high = np.maximum(p.lower, 0.01), np.minimum(p.upper, 30)
+            if p.name == "k":
+                low, high = 0.2, 3
             values[p.name] = low * (np.maximum(high, low) / low) ** random.random(p.size)
     return space.bounded(values)

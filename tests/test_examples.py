@@ -12,6 +12,8 @@ SIGNIFICANT = {
     "sites": {("M2a", None), ("M8", None)},
     "false_detection": {("M0wDT", None)},
     "branch_site": {("A", None)},
+    "synonymous_rates": {("Dual(3x3)", None)},
+    "relax": {("RELAX", None)},
     "every_branch": {("A", "stem(s1, s3)")},
 }
 EXCEEDS_LOAD = {"load": [True], "false_detection": [False]}

@@ -28,11 +28,12 @@ _EDGE = 0.01  # the beta distribution needs some weight at both ends
 
 
 def generating_values(fits: Sequence[Fit], one_ratio: Values) -> Values:
-    """Those of the best fit without a foreground or multiple hits, which carry a process under
-    test.
-    """
+    """Those of the best fit that has no process which the generator lacks."""
     plain = [
-        fit for fit in fits if fit.model.layout.shape[1] == 1 and not fit.model.has_multiple_hits
+        fit
+        for fit in fits
+        if fit.model.layout.shape[1] == 1
+        and not (fit.model.has_multiple_hits or fit.model.has_speeds or fit.model.is_blended)
     ]
     return min(plain, key=lambda fit: fit.aic).values if plain else one_ratio
 

@@ -1,8 +1,8 @@
 """The climbs of one model from several starts, and a look around the best of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from ..engine.optimiser import TOLERANCE, Climb, Point, Summit
 from ..engine.parameters import LENGTHS, Parameter, Space, Values
 from ..engine.workspace import DOUBLE, SINGLE
 from .gene import MAX_LENGTH, Objective
-from .omega_table import Likeness, OmegaTables
 from .probes import promising_probes
 
 AGREEMENT = 0.002  # starts that end this close in lnL agree
@@ -25,6 +24,19 @@ _MAX_PROBE_ROUNDS = 4
 _SHORTEST_START = 0.02  # substitutions in the whole gene; a branch is slow to leave its bound
 
 Extra = TypeVar("Extra")
+
+
+class Likeness(Protocol):
+    """A cheap approximation of lnL, in which the branches of a type stretch together."""
+
+    baseline: float  # lnL where it was tabulated
+    membership: np.ndarray  # (n_branches, n_types)
+
+    def shortest(self, anchor: np.ndarray) -> np.ndarray:
+        """The least length of each type that it can be trusted for."""
+
+    def evaluate(self, values: Values, anchor: np.ndarray | None) -> Evaluation:
+        """`values` has one length per type. For the anchor, see Objective."""
 
 
 class Optimum(NamedTuple):
@@ -88,12 +100,14 @@ class _Ends(Generic[Extra]):
 
 
 class Ascents:
-    """`tables` give a mixture a likeness, to screen starts on and to estimate curvature from."""
+    """A mixture may have a likeness, to screen starts on and to estimate curvature from."""
 
-    def __init__(self, objective: Objective, tables: OmegaTables | None, lesson: Lesson) -> None:
+    def __init__(
+        self, objective: Objective, make_likeness: Callable[[], Likeness | None], lesson: Lesson
+    ) -> None:
         self._objective = objective
         self._model = objective.model
-        self._tables = tables
+        self._make_likeness = make_likeness
         self._lesson = lesson
         self._counts = objective.gene.patterns.counts
         self._ends: _Ends[None] = _Ends(self._counts, are_final=True)
@@ -101,9 +115,7 @@ class Ascents:
 
     @cached_property
     def _likeness(self) -> Likeness | None:
-        if self._tables is None:
-            return None
-        return Likeness(self._tables, self._model, self._objective.branch_types)
+        return self._make_likeness()
 
     def release(self) -> None:
         """Let go of what is large and quick to make again."""
@@ -118,7 +130,7 @@ class Ascents:
         chosen, unscreened = [], []
         for start in starts:
             summit = self._climb_likeness(self._likeness, start, screened)
-            if screened.holds(summit) or self._is_borne_out(summit):
+            if screened.holds(summit) or self._is_borne_out(self._likeness, summit):
                 screened.add(summit, 1, None)
             else:
                 unscreened.append((start, 1))
@@ -205,8 +217,11 @@ class Ascents:
         if self._model.n_classes > 1:
             # The likeness knows nothing of multiple hits.
             hit_rates = objective.gene.matrix.parameters[1:] if likeness is None else ()
-            coupled = (*hit_rates, *self._model.parameters)
-            coupling = Coupling(coupled, objective.branch_types, approximately)
+            coupled, types = (*hit_rates, *self._model.parameters), objective.branch_types
+            if self._model.has_branch_omegas:
+                # A score for each branch would cost more than the climb.
+                coupled, types = tuple(p for p in coupled if p.informed_by is None), 0 * types
+            coupling = Coupling(coupled, types, approximately)
         curvature = Curvature(objective.space, self._counts, coupling, self._lesson)
         return Climb(partial(objective.evaluate, anchor=anchor), objective.space, curvature, start)
 
@@ -231,8 +246,8 @@ class Ascents:
         values = objective.unanchored({**start, **summit.values, LENGTHS: lengths}, anchor)
         return summit._replace(values=objective.space.bounded(values))
 
-    def _is_borne_out(self, screened: Summit) -> bool:
+    def _is_borne_out(self, likeness: Likeness, screened: Summit) -> bool:
         """The likeness can promise too much far from where it was tabulated."""
         real = self._objective.evaluate(screened.values).log_likelihood
-        promised = height(screened) - self._tables.log_likelihood if self._tables else 0
+        promised = height(screened) - likeness.baseline
         return bool(height(screened) - real < _WITHIN_REACH + 0.1 * promised)

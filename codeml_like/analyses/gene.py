@@ -6,7 +6,7 @@ import numpy as np
 
 from ..data.alignment import CodonAlignment
 from ..data.tree import Tree
-from ..engine.autodiff import Number, join, minimum
+from ..engine.autodiff import Number, join, minimum, plain
 from ..engine.likelihood import Evaluation, Likelihood
 from ..engine.parameters import LENGTHS, Parameter, Space, Values
 from ..engine.patterns import Patterns, find_patterns
@@ -17,6 +17,8 @@ from ..models.codon_matrix import CodonMatrix, MatrixOptions, Rates
 
 # codeml stops at 4e-6 or at about 1e-8, by its `method`. The lower floor is never the worse fit.
 MIN_LENGTH, MAX_LENGTH = 1e-8, 50.0
+# A blended class may be saturated on every branch. Its changes then say nothing about length.
+_LARGEST_COUNTED_OMEGA = 100.0
 
 
 class Gene(NamedTuple):
@@ -28,13 +30,13 @@ class Gene(NamedTuple):
     lengths: Parameter  # in substitutions per codon
     workspace: Workspace
 
-    def classes(self, rates: Rates, omegas: Number, matrices: np.ndarray, times: Number) -> Classes:
-        """Classes with `omegas[matrices[k, b]]` on branch b, all at the same synonymous `times`."""
+    def classes(self, rates: Number, matrices: np.ndarray, times: Number) -> Classes:
+        """Classes with `rates[matrices[k, b]]` on branch b, all at the same synonymous `times`."""
         return Classes(
             self.matrix.space,
             matrices,
             np.broadcast_to(np.arange(self.tree.n_branches), matrices.shape),
-            rates.at(omegas),
+            rates,
             times,
             self.matrix.frequencies,
         )
@@ -69,9 +71,13 @@ class Mixture(NamedTuple):
 
     weights: Number  # (n_classes,)
     omegas: Number  # as the model's layout indexes them
+    speeds: Number  # like `omegas`, or None if all are 1
     rates: Rates
     mean_omegas: Number  # (n_branch_types,)
     flux: Number  # (n_branch_types,), substitutions per codon in a unit of synonymous time
+
+    def class_speeds(self, model: CodonModel) -> np.ndarray:
+        return np.ones(model.n_classes) if self.speeds is None else self.speeds[model.layout[:, 0]]
 
 
 class Objective:
@@ -98,14 +104,21 @@ class Objective:
         return bool(self.space.is_free[self.space.places[LENGTHS]].all())
 
     def mixture(self, values: Values) -> Mixture:
-        weights, omegas = self.model.site_classes(*self.model.own(values))
+        counted = classes = self.model.site_classes(*self.model.own(values))
+        if self.model.is_blended:
+            counted = classes._replace(omegas=minimum(classes.omegas, _LARGEST_COUNTED_OMEGA))
+        speed, mean_omegas = counted.means(self.model.layout)
         rates = self.gene.matrix.rates(values)
-        mean_omegas = weights @ omegas[self.model.layout]
-        return Mixture(weights, omegas, rates, mean_omegas, rates.flux(mean_omegas))
+        flux = rates.flux(mean_omegas)
+        return Mixture(
+            *classes, rates, mean_omegas, flux if classes.speeds is None else speed * flux
+        )
 
     def anchor(self, values: Values) -> np.ndarray | None:
         """An anchor at `values`, if this fit is helped by one."""
-        is_helped = self.model.n_classes > 1 and self.lengths_are_free
+        # A branch's own omega is tied to its synonymous time, but hardly to its length.
+        is_helped = self.model.n_classes > 1 and not self.model.has_branch_omegas
+        is_helped = is_helped and self.lengths_are_free
         return self.mixture(values).flux if is_helped else None
 
     def unanchored(self, values: Values, anchor: np.ndarray | None) -> Values:
@@ -113,13 +126,17 @@ class Objective:
 
     def process(self, values: Values, anchor: np.ndarray | None = None) -> Process:
         mixture = self.mixture(values)
-        weights, omegas, rates = mixture[:3]
+        weights, omegas, speeds, rates = mixture[:4]
         times = self._lengths(values, mixture.flux, anchor) / mixture.flux[self.branch_types]
+        if self.model.is_blended:
+            classes = self.gene.classes(rates.at(omegas), self._matrices[:1], times)
+            return Process(np.ones(1), (classes._replace(blend=weights),))
         if not self.model.has_switching:
-            return Process(weights, (self.gene.classes(rates, omegas, self._matrices, times),))
+            classes = self.gene.classes(rates.at(omegas, speeds), self._matrices, times)
+            return Process(weights, (classes,))
         groups = [self._switching_class(values, mixture, times)]
         if self.model.n_classes > 2:
-            groups.insert(0, self.gene.classes(rates, omegas[:-2], self._matrices[:-2], times))
+            groups.insert(0, self.gene.classes(rates.at(omegas[:-2]), self._matrices[:-2], times))
         return Process(join(weights[:-2], weights[-2] + weights[-1]), tuple(groups))
 
     def evaluate(
@@ -127,6 +144,8 @@ class Objective:
     ) -> Evaluation:
         self.evaluations += 1
         process = self.process(values, anchor)
+        if self.model.is_blended and _is_stiff(process.groups[0]):
+            precision = DOUBLE
         return self._planned(process).evaluate(process, precision)
 
     def by_class(self, values: Values) -> np.ndarray:
@@ -134,16 +153,23 @@ class Objective:
         return self._planned(process).by_class(process)
 
     def at_other_omegas(
-        self, values: Values, omegas: np.ndarray, precision: Precision = DOUBLE
+        self,
+        values: Values,
+        omegas: np.ndarray,
+        precision: Precision = DOUBLE,
+        speeds: np.ndarray | None = None,
     ) -> np.ndarray:
         """Pattern log-likelihoods of classes with `omegas`, (n, n_branch_types), at `values`."""
         mixture = self.mixture(values)
-        distinct = np.array(sorted(set(omegas.ravel().tolist())))
-        matrices = np.searchsorted(distinct, omegas)[:, self.branch_types]
+        if speeds is None:
+            distinct = np.array(sorted(set(omegas.ravel().tolist())))
+            rates, layout = mixture.rates.at(distinct), np.searchsorted(distinct, omegas)
+        else:
+            rates = mixture.rates.at(omegas.ravel(), speeds.repeat(omegas.shape[1]))
+            layout = np.arange(omegas.size).reshape(omegas.shape)
         times = values[LENGTHS] / mixture.flux[self.branch_types]
-        return self.gene.by_class(
-            self.gene.classes(mixture.rates, distinct, matrices, times), precision
-        )
+        classes = self.gene.classes(rates, layout[:, self.branch_types], times)
+        return self.gene.by_class(classes, precision)
 
     def release(self) -> None:
         """Let go of the plan of the likelihood, which is large and quick to make again."""
@@ -174,3 +200,8 @@ class Objective:
             gene = self.gene
             self._likelihood = Likelihood(gene.patterns, gene.tree, process, gene.workspace)
         return self._likelihood
+
+
+def _is_stiff(classes: Classes) -> bool:
+    """Whether rounding, which grows with the number of jumps, would swamp single precision."""
+    return bool(plain(classes.rates).max() * plain(classes.times).max() > 100)

@@ -14,10 +14,9 @@ from ..engine.parameters import LENGTHS, Values
 from ..engine.workspace import SINGLE
 from ..models.base import CodonModel
 from .gene import Objective
+from .splines import LogSpline
 
-_OMEGAS = np.array([0, 1e-4, 1e-3, 0.005, 0.02, 0.06, 0.15, 0.3, 0.6, 1.1, 2, 4, 9, 25, 100, 999])
-_OFFSET = 1e-6  # omega is interpolated in log(omega + _OFFSET)
-_KNOTS = np.log(_OMEGAS + _OFFSET)
+_OMEGAS = [0, 1e-4, 1e-3, 0.005, 0.02, 0.06, 0.15, 0.3, 0.6, 1.1, 2, 4, 9, 25, 100, 999]
 _RATES = np.array([0.5, 1.0, 1.6])
 _SLOWEST, _FASTEST = 0.2, 4.0  # extrapolating further can make a site ever more likely
 
@@ -25,22 +24,6 @@ _SLOWEST, _FASTEST = 0.2, 4.0  # extrapolating further can make a site ever more
 def _rate_basis(rates: np.ndarray) -> np.ndarray:
     """(n_rates, value or slope, term). With n changes, lnL is near a + n log(rate) - b rate."""
     return np.array([[[1, np.log(rate), rate], [0, 1 / rate, 1]] for rate in rates.tolist()])
-
-
-def _spline_pieces(knots: np.ndarray) -> np.ndarray:
-    """A natural cubic spline: (power, interval, knot), from knot values to coefficients."""
-    widths, values = np.diff(knots)[:, None], np.eye(len(knots))
-    slopes = np.diff(values, axis=0) / widths
-    system, jumps = values.copy(), np.zeros(values.shape)
-    system[1:-1] = (
-        widths[:-1] * values[:-2]
-        + 2 * (widths[:-1] + widths[1:]) * values[1:-1]
-        + widths[1:] * values[2:]
-    )
-    jumps[1:-1] = 3 * np.diff(slopes, axis=0)
-    bends = np.linalg.solve(system, jumps)
-    linear = slopes - widths * (2 * bends[:-1] + bends[1:]) / 3
-    return np.stack([values[:-1], linear, bends[:-1], np.diff(bends, axis=0) / (3 * widths)])
 
 
 class OmegaTables:
@@ -54,7 +37,7 @@ class OmegaTables:
         self.rates = mixture.rates
         self.counts = self._gene.patterns.counts
         self.times = values[LENGTHS] / mixture.flux
-        self.pieces = _spline_pieces(_KNOTS)
+        self.spline = LogSpline(_OMEGAS)
         self._whole_tree = self._varying(np.ones(len(self.times), dtype=bool))
 
     def by_type(self, branch_types: np.ndarray, n_types: int) -> np.ndarray:
@@ -70,8 +53,7 @@ class OmegaTables:
     def _varying(self, branches: np.ndarray) -> np.ndarray:
         omega_of, rate_of = np.divmod(np.arange(len(_OMEGAS) * len(_RATES))[:, None], len(_RATES))
         classes = self._gene.classes(
-            self.rates,
-            np.append(_OMEGAS + _OFFSET, self._omega),
+            self.rates.at(np.append(self.spline.rates, self._omega)),
             np.where(branches, omega_of, len(_OMEGAS)),
             np.outer([*_RATES, 1], self.times).ravel(),
         )
@@ -79,32 +61,32 @@ class OmegaTables:
         table = self._gene.by_class(classes._replace(clocks=clocks), SINGLE)
         table = table.reshape(len(_OMEGAS), len(_RATES), -1)
         # Single precision may underflow at the lowest omegas, where the logs lie on a line.
+        knots = self.spline.knots
         for k in reversed(range(len(_OMEGAS) - 2)):
-            slope = (table[k + 2] - table[k + 1]) / (_KNOTS[k + 2] - _KNOTS[k + 1])
-            on_line = table[k + 1] - slope * (_KNOTS[k + 1] - _KNOTS[k])
+            slope = (table[k + 2] - table[k + 1]) / (knots[k + 2] - knots[k + 1])
+            on_line = table[k + 1] - slope * (knots[k + 1] - knots[k])
             table[k] = np.where(is_impossible(table[k]), on_line, table[k])
         to_terms = np.linalg.inv(_rate_basis(_RATES)[:, 0])
         return to_terms @ table.transpose(1, 0, 2).reshape(len(_RATES), -1)
 
 
-class Likeness:
+class OmegaLikeness:
     """The interpolated likelihood of one model. Only each type's total length counts."""
 
     def __init__(self, tables: OmegaTables, model: CodonModel, branch_types: np.ndarray) -> None:
         n_types = model.layout.shape[1]
         self._tables = tables
         self._model = model
+        self.baseline = tables.log_likelihood
         self._by_type = tables.by_type(branch_types, n_types)
         self.membership = np.equal.outer(branch_types, np.arange(n_types)) * 1.0
         self._times = tables.times @ self.membership + 1e-300
 
     def shortest(self, anchor: np.ndarray) -> np.ndarray:
-        """The least length of each type that the tables can be trusted for."""
         return _SLOWEST * anchor * self._times
 
     def evaluate(self, values: Values, anchor: np.ndarray | None) -> Evaluation:
-        """`values` has one length per type. For the anchor, see Objective."""
-        weights, omegas = self._model.site_classes(*self._model.own(values))
+        weights, omegas, _ = self._model.site_classes(*self._model.own(values))
         omegas = omegas[self._model.layout]
         flux = self._tables.rates.flux(weights @ omegas) if anchor is None else anchor
         return self._mixture(weights, omegas, values[LENGTHS] / (flux * self._times))
@@ -112,15 +94,10 @@ class Likeness:
     def _mixture(self, weights: Number, omegas: Number, rates: Number) -> Evaluation:
         """Below, arrays run over (type, class or knot, knot or pattern)."""
         counts = self._tables.counts
-        shifted = plain(omegas).T + _OFFSET
-        position = np.log(shifted)
-        interval = _KNOTS[1:-1].searchsorted(position)
-        x = (position - _KNOTS[interval])[..., None]
-        c0, c1, c2, c3 = self._tables.pieces[:, interval]
-        knot_weights = c0 + x * (c1 + x * (c2 + x * c3))
+        knot_weights, knot_slopes = self._tables.spline.weights(plain(omegas).T)
         basis = _rate_basis(np.minimum(plain(rates) + 1e-30, _FASTEST))
-        both = (basis @ self._by_type).reshape(len(basis), 2 * len(_KNOTS), -1)
-        by_class = (knot_weights @ both[:, : len(_KNOTS)]).sum(axis=0)
+        both = (basis @ self._by_type).reshape(len(basis), 2 * len(_OMEGAS), -1)
+        by_class = (knot_weights @ both[:, : len(_OMEGAS)]).sum(axis=0)
         by_pattern, ratios = mix(plain(weights), by_class)
         sums: list[np.ndarray] = []
 
@@ -130,11 +107,11 @@ class Likeness:
             return sums[0]
 
         def by_omega(adjoint: float) -> np.ndarray:
-            slopes = (c1 + x * (2 * c2 + 3 * x * c3)) * over_patterns()[..., : len(_KNOTS)]
-            return (adjoint * slopes.sum(axis=2) / shifted).T
+            slopes = knot_slopes * over_patterns()[..., : len(_OMEGAS)]
+            return adjoint * slopes.sum(axis=2).T
 
         def by_rate(adjoint: float) -> np.ndarray:
-            slopes = (knot_weights * over_patterns()[..., len(_KNOTS) :]).sum(axis=(1, 2))
+            slopes = (knot_weights * over_patterns()[..., len(_OMEGAS) :]).sum(axis=(1, 2))
             return adjoint * slopes * (plain(rates) < _FASTEST)
 
         total = derive(

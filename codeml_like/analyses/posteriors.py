@@ -6,10 +6,11 @@ import numpy as np
 
 from ..engine import _grid
 from ..engine.likelihood import mix
-from ..engine.parameters import Values
+from ..engine.parameters import LENGTHS, Values
 from ..models.base import CodonModel, Grid
 from .gene import Objective
 from .results import GridPosterior, SitePosteriors
+from .site_rates import site_rates
 
 MAX_GRID_POINTS = 10**7
 _NEGLIGIBLE = 1e-7  # of the posterior, in all the grid points that are passed over
@@ -24,8 +25,26 @@ def naive_posteriors(objective: Objective, values: Values) -> SitePosteriors:
         by_site = classes.T[objective.gene.patterns.of_site]
         return SitePosteriors(by_site, None, switching=by_site[:, -1])
     own_class = np.arange(model.n_classes)
-    posteriors = _by_site(objective, classes, own_class, mixture.omegas[model.layout])
-    return posteriors._replace(sd_omega=None)
+    omegas = mixture.omegas[model.layout]
+    speeds = mixture.class_speeds(model)
+
+    def on_type(kind: int) -> SitePosteriors:
+        own = _by_site(objective, classes, own_class, omegas[:, [kind]])
+        rates = site_rates(own.classes, weights, speeds, omegas[:, kind])
+        return own._replace(sd_omega=None, rates=rates)
+
+    if omegas.shape[1] == 1:
+        return on_type(0)
+    posteriors = _by_site(objective, classes, own_class, omegas)
+    if not model.has_branch_omegas:
+        return posteriors
+    can_be_selected = np.flatnonzero(weights @ (omegas > 1)).tolist()
+    mean_omegas = np.average(omegas, axis=1, weights=values[LENGTHS] / mixture.flux + 1e-300)
+    over_tree = site_rates(posteriors.classes, weights, speeds, mean_omegas)
+    return posteriors._replace(
+        rates=over_tree._replace(bayes_factors=None),
+        by_branch={b: on_type(b)._replace(classes=posteriors.classes) for b in can_be_selected},
+    )
 
 
 def grid_size(grid: Grid) -> int:

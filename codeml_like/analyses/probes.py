@@ -30,10 +30,15 @@ def promising_probes(objective: Objective, summit: Summit) -> list[Values]:
     rows: dict[tuple[float, ...], int] = {}
     mixtures = []
     for probe in (summit.values, *(probe for step in steps for probe in step)):
-        weights, omegas = model.site_classes(*model.own(probe))
-        keys = map(tuple, omegas[model.layout].tolist())
+        weights, omegas, speeds = model.site_classes(*model.own(probe))
+        table = omegas[model.layout]
+        if model.has_speeds:
+            table = np.column_stack([table, speeds[model.layout[:, 0]]])
+        keys = map(tuple, table.tolist())
         mixtures.append((weights, [rows.setdefault(key, len(rows)) for key in keys]))
-    by_class = objective.at_other_omegas(summit.values, np.array(list(rows)), SINGLE)
+    table = np.array(list(rows))
+    omegas, speeds = (table[:, :-1], table[:, -1]) if model.has_speeds else (table, None)
+    by_class = objective.at_other_omegas(summit.values, omegas, SINGLE, speeds)
     by_pattern = np.array([mix(weights, by_class[members])[0] for weights, members in mixtures])
     gains = (by_pattern[1:] - by_pattern[0]) @ objective.gene.patterns.counts
     gains = gains.reshape(len(steps), -1)

@@ -12,6 +12,7 @@ from ..models.catalogue import ModelChoice
 from .job import Job
 
 LEVEL = 0.05  # of significance, wherever a result is put into words
+STRONG_SUPPORT = 100.0  # the Bayes factor of Kosakovsky Pond & Muse (2005)
 
 
 class Divergence(NamedTuple):
@@ -32,10 +33,26 @@ class HitShares(NamedTuple):
     substitutions: np.ndarray
 
 
+class RateVariation(NamedTuple):
+    """Coefficients of variation over sites."""
+
+    synonymous_cv: float
+    nonsynonymous_cv: float
+
+
 class OneRatioSummary(NamedTuple):
     tree_length: float
     synonymous_length: float  # dS, summed over the tree
     omega: float
+
+
+class SiteRates(NamedTuple):
+    """What a site's posterior says of its two rates. The gene's mean synonymous rate is 1."""
+
+    synonymous: np.ndarray  # (n_sites,), posterior means
+    nonsynonymous: np.ndarray
+    # For positive selection. None if the prior rules it in or out.
+    bayes_factors: np.ndarray | None
 
 
 class SitePosteriors(NamedTuple):
@@ -44,6 +61,19 @@ class SitePosteriors(NamedTuple):
     mean_omega: np.ndarray | None = None  # in site models
     sd_omega: np.ndarray | None = None  # by BEB
     switching: np.ndarray | None = None  # the probability that omega switches over time
+    rates: SiteRates | None = None  # at the estimates, in site models
+    # Where every branch has its own omega: the branches on which some class is selected.
+    by_branch: dict[int, "SitePosteriors"] | None = None
+
+    @property
+    def bayes_factors(self) -> np.ndarray | None:
+        return self.rates.bayes_factors if self.rates else None
+
+    @property
+    def is_supported(self) -> np.ndarray:
+        """Which sites have a Bayes factor above STRONG_SUPPORT."""
+        factors = self.bayes_factors
+        return np.zeros(len(self.classes), bool) if factors is None else factors > STRONG_SUPPORT
 
 
 class GridPosterior(NamedTuple):
@@ -79,6 +109,8 @@ class Fit(NamedTuple):
     idle: tuple[str, ...]  # omegas of branches that the data say nothing about
     weights: np.ndarray  # (n_classes,)
     omegas: np.ndarray  # (n_classes, n_branch_types)
+    speeds: np.ndarray | None  # (n_classes,), synonymous rates, where they vary
+    rate_variation: RateVariation | None
     divergence: Divergence | None
     hit_shares: HitShares | None
     by_category: np.ndarray  # lnL, summed over the sites of each of composition.CATEGORIES
@@ -117,6 +149,14 @@ class RatioTest(NamedTuple):
     processes: tuple[str, ...]  # what the alternative adds
     mixture_p_value: float | None = None  # under chibar2, where chi2 decides by convention
     holm_p_value: float | None = None  # over all branches, when each is tried in turn
+
+
+class SiteSupport(NamedTuple):
+    """The sites whose Bayes factor crosses STRONG_SUPPORT once synonymous rates may vary."""
+
+    test: RatioTest
+    lost: np.ndarray
+    gained: np.ndarray
 
 
 class Resemblance(NamedTuple):
@@ -209,6 +249,7 @@ class DatasetResult(NamedTuple):
     parsimony_scores: dict[int, float]  # by tree number; for complete codons only
     fits: list[Fit]
     tests: list[RatioTest]
+    site_support: list[SiteSupport]
     tree_comparisons: list[list[TreeSupport]]  # one per model, with several trees
     pairs: list[PairFit]
     simulations: Simulations

@@ -15,6 +15,7 @@ from .job import Dataset, Job
 from .nei_gojobori import counted_distances
 from .ratio_tests import saturated_log_likelihood
 from .results import DatasetResult, Results, Simulations
+from .site_rates import changed_support
 from .tree_fits import TreeFits
 from .vectors import VectorReader
 
@@ -60,6 +61,7 @@ def _run_dataset(
         parsimony_scores={},
         fits=[],
         tests=[],
+        site_support=[],
         tree_comparisons=[],
         pairs=[],
         simulations=Simulations([], [], []),
@@ -90,6 +92,7 @@ def _run_dataset(
         fits_by_tree.append(fits)
         result.fits.extend(fits)
         result.tests.extend(tests)
+        result.site_support.extend(changed_support(tests))
         if alignment.is_clean:
             score = branch_changes(columns, tree, alignment.compatible).sum()
             result.parsimony_scores[number] = float(score)

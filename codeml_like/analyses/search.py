@@ -1,7 +1,7 @@
 """The search for a model's best optimum on one gene."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,10 +10,11 @@ from ..engine.optimiser import TOLERANCE, Climb, Summit
 from ..engine.parameters import LENGTHS, Values
 from ..models.base import Stone
 from ..models.site import OneRatio
-from .ascents import ROUGH, Ascents, Optimum
+from .ascents import ROUGH, Ascents, Likeness, Optimum
 from .divergence import divergence
 from .gene import Gene, Objective
-from .omega_table import OmegaTables
+from .omega_table import OmegaLikeness, OmegaTables
+from .rate_table import RateLikeness, RateTable
 from .results import OneRatioSummary
 
 _MOST_MEASURED_BRANCHES = 300
@@ -61,6 +62,23 @@ class Search:
     def _tables(self) -> OmegaTables:
         return OmegaTables(self._one_ratio, self.baseline)
 
+    @cached_property
+    def _rate_table(self) -> RateTable:
+        return RateTable(self._one_ratio, self.baseline)
+
+    def likeness(self, objective: Objective) -> Likeness | None:
+        model = objective.model
+        if (
+            model.n_classes == 1
+            or model.has_switching
+            or model.is_blended
+            or model.has_branch_omegas
+        ):
+            return None
+        if model.has_speeds:
+            return RateLikeness(self._rate_table, model, objective.gene.tree.n_branches)
+        return OmegaLikeness(self._tables, model, objective.branch_types)
+
     def fit(self, objective: Objective, more_starts: Sequence[Values] = ()) -> Optimum:
         """The best optimum known, once the default search and `more_starts` have been tried."""
         ascents = self._searched(objective)
@@ -76,12 +94,11 @@ class Search:
         return self.fit(objective)
 
     def new_ascents(self, objective: Objective) -> Ascents:
-        model = objective.model
-        if not model.has_switching:
-            return Ascents(objective, self._tables if model.n_classes > 1 else None, self._lesson)
-        # These climbs are so dear that measuring M0's curvature pays, unless the tree is large.
+        # Some climbs are so dear that measuring M0's curvature pays, unless the tree is large.
         is_small = objective.gene.tree.n_branches <= _MOST_MEASURED_BRANCHES
-        return Ascents(objective, None, self._measured_lesson if is_small else self._lesson)
+        is_dear = objective.model.has_switching or objective.model.has_speeds
+        lesson = self._measured_lesson if is_small and is_dear else self._lesson
+        return Ascents(objective, partial(self.likeness, objective), lesson)
 
     def _searched(self, objective: Objective) -> Ascents:
         model = objective.model
@@ -102,7 +119,12 @@ class Search:
     def _starts(self, objective: Objective) -> list[Values]:
         base, model = self.baseline.values, objective.model
         omega = float(np.clip(base["omega"], 0.005, 5))
-        return [objective.space.bounded(base | model.named(own)) for own in model.starts(omega)]
+        starts = [objective.space.bounded(base | model.named(own)) for own in model.starts(omega)]
+        if model.is_blended and objective.lengths_are_free:
+            # Most changes of a fast class are hidden, so they add to M0's lengths.
+            flux = self._one_ratio.mixture(base).flux
+            return [objective.unanchored(start, flux) for start in starts]
+        return starts
 
     def _from(self, stone: Stone, objective: Objective) -> Iterator[tuple[Values, int]]:
         simpler = Objective(self._one_ratio.gene._replace(tree=objective.gene.tree), stone.model)

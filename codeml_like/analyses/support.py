@@ -30,10 +30,9 @@ def _element_names(parameter: Parameter, tree: Tree, by_branch: bool) -> list[st
 
 
 def _named(objective: Objective, parameter: Parameter, chosen: np.ndarray) -> list[str]:
-    is_free_ratio = objective.model.family == "free-ratio" and parameter.informed_by is not None
-    names = _element_names(
-        parameter, objective.gene.tree, parameter.name == LENGTHS or is_free_ratio
-    )
+    is_branch_omega = objective.model.has_branch_omegas and parameter.informed_by is not None
+    by_branch = parameter.name == LENGTHS or is_branch_omega
+    names = _element_names(parameter, objective.gene.tree, by_branch)
     return [names[element] for element in np.flatnonzero(chosen)]
 
 
@@ -52,12 +51,7 @@ def at_bounds(objective: Objective, values: Values) -> Iterator[str]:
 def _blank_branches(alignment: CodonAlignment, tree: Tree) -> np.ndarray:
     """The branches with nothing but gaps on one side."""
     has_data = ~np.asarray(alignment.compatible.all(axis=1))[alignment.codons].all(axis=1)
-    below = has_data.astype(int).tolist() + [0] * (tree.n_branches + 1 - tree.n_tips)
-    for parent, child in zip(
-        tree.parents[::-1].tolist(), tree.children[::-1].tolist(), strict=True
-    ):
-        below[parent] += below[child]
-    return np.array(below)[tree.children] % has_data.sum() == 0
+    return tree.sum_below(has_data) % has_data.sum() == 0
 
 
 def _changes(alignment: CodonAlignment, tree: Tree, values: Values) -> np.ndarray:

@@ -26,6 +26,7 @@ from .posteriors import MAX_GRID_POINTS, grid_posteriors, grid_size, naive_poste
 from .ratio_tests import holm_adjusted, nesting, ratio_test, saturated_log_likelihood
 from .results import Fit, RatioTest, Setting
 from .search import Search
+from .site_rates import rate_variation
 from .vectors import VectorReader, to_vector
 
 
@@ -129,7 +130,7 @@ class TreeFits:
         by_foreground: dict[str | None, list[int]] = {None: []}
         for index, entry in enumerate(self._entries):
             by_foreground.setdefault(entry.setting.foreground, []).append(index)
-        size = [entry.objective.space.n_free for entry in self._entries]
+        size = [len(entry.objective.space.counted) for entry in self._entries]
         for index in sorted(range(len(size)), key=size.__getitem__):
             alternative = self._entries[index]
             for other in sorted(
@@ -161,7 +162,7 @@ class TreeFits:
                 p.n_elements for p in larger.parameters
             ]:
                 continue
-            if model.family == larger.family and model.has_switching:
+            if model.family == larger.family and (model.has_switching or model.is_blended):
                 # These have no probes, and many optima.
                 optima[null] = search.fit(smaller, [found])
             elif model.family == larger.family:
@@ -188,7 +189,7 @@ class TreeFits:
         model, space, values = objective.model, objective.space, summit.values
         mixture = objective.mixture(values)
         per_branch = shares = None
-        if model.n_classes == 1 or model.layout.shape[1] == 1:
+        if model.n_classes == 1 or model.layout.shape[1] == 1 or model.has_branch_omegas:
             omegas = mixture.mean_omegas[objective.branch_types]
             per_branch = divergence(mixture.rates, omegas, values[LENGTHS], self.alignment.n_sites)
         if model.has_multiple_hits:
@@ -212,6 +213,8 @@ class TreeFits:
             idle=tuple(support.idle_omegas(objective, self.alignment, values)),
             weights=mixture.weights,
             omegas=mixture.omegas[model.layout],
+            speeds=mixture.class_speeds(model) if model.has_speeds else None,
+            rate_variation=rate_variation(model, mixture),
             divergence=per_branch,
             hit_shares=shares,
             by_category=np.bincount(self._categories, by_site, len(CATEGORIES)),
@@ -244,6 +247,10 @@ def _with_posteriors(objective: Objective, fit: Fit, warn: Warn) -> Fit:
         )
     elif grid:
         beb = grid_posteriors(objective, values, grid)
-    neb = naive_posteriors(objective, values) if model.n_classes > 1 else None
+    neb = (
+        naive_posteriors(objective, values)
+        if model.n_classes > 1 and not model.is_blended
+        else None
+    )
     objective.release()
     return fit._replace(neb=neb, beb=beb)

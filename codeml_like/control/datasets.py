@@ -87,7 +87,23 @@ class DatasetReader:
                 trees = [label_foreground(tree, alignment.names, spec) for tree in trees]
             except InputError as error:
                 raise settings.error("foreground", str(error)) from None
-        return tuple(map(self._with_all_lengths, trees) if job.tree_lengths == "fix" else trees)
+        if job.tree_lengths == "fix":
+            trees = [self._with_all_lengths(tree) for tree in trees]
+        if any(choice.needs_unrooted for choice in job.models):
+            trees = [self._unrooted(job, tree) for tree in trees]
+        return tuple(trees)
+
+    def _unrooted(self, job: Job, tree: Tree) -> Tree:
+        if not tree.is_rooted or tree.n_tips == 2:
+            return tree
+        first, second = tree.labels[tree.parents == tree.root]
+        if first != second and any(m.uses_labels for m in job.models) and not job.each_foreground:
+            raise InputError(
+                f"{tree.source}: the two branches at the root have different labels, but these "
+                "models take them for one branch. Give both the same label, or unroot the tree."
+            )
+        self._warn(f"{tree.source}: the tree was unrooted, since these models have no root.")
+        return tree.unrooted()
 
     def _with_all_lengths(self, tree: Tree) -> Tree:
         key = "fix_blength" if self._settings.text("fix_blength").startswith("2") else "treefile"

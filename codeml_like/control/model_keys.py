@@ -7,7 +7,7 @@ from ..data.messages import Warn, quoted
 from ..data.text import parse_number
 from ..models.catalogue import ModelChoice, choose_model, with_classes
 from ..models.codon_matrix import MatrixOptions
-from ..models.frequencies import FREQUENCY_MODELS
+from ..models.frequencies import FREQUENCY_MODELS, PAML_FREQUENCIES
 from ..reports.paml_titles import PAML_MODELS
 from .syntax import Settings
 
@@ -22,7 +22,7 @@ def matrix_options(settings: Settings, warn: Warn) -> MatrixOptions:
         warn(settings.about("CodonFreq", "codon frequencies are equal, as in codeml. F3x4 is 2."))
     elif parse_number(settings.words("CodonFreq")[0]) is None:
         frequencies = settings.choice("CodonFreq", "", FREQUENCY_MODELS)
-    elif (number := settings.integer("CodonFreq", 0, 0, 7)) < len(FREQUENCY_MODELS):
+    elif (number := settings.integer("CodonFreq", 0, 0, 7)) < len(PAML_FREQUENCIES):
         frequencies = FREQUENCY_MODELS[number]
     else:
         raise settings.error("CodonFreq", "the mutation-selection models are not supported.")
@@ -57,7 +57,11 @@ def model_choices(settings: Settings, pairwise: bool, warn: Warn) -> tuple[Model
             "it is unclear which of the models this is for. Set fix_omega = 0; the nulls with "
             "omega = 1 have names of their own, as in models = A_null A, or models = M8a M8.",
         )
-    if choice.family == "M3" or choice.fixed_omega not in (None, omega):
+    if (
+        (choice.n_classes and choice.family not in ("M7", "M8"))
+        or choice.family.startswith("RELAX")
+        or choice.fixed_omega not in (None, omega)
+    ):
         raise settings.error("fix_omega", "this model has no omega that can be fixed.")
     if not choice.can_fix_omega:
         warn(settings.about("fix_omega", f"{choice.family} has no omega to fix, so none is fixed."))
@@ -74,7 +78,9 @@ def _named_models(settings: Settings, warn: Warn) -> tuple[ModelChoice, ...]:
 
 
 def _names(text: str) -> list[str]:
-    return re.sub(r" ?([(:]) ?| (?=\))", r"\1", text).replace(",", " ").split() or [text]
+    text = re.sub(r" ?([(:+]) ?", r"\1", text)
+    text = re.sub(r"\([^()]*\)", lambda counts: counts[0].replace(" ", "").replace(",", "x"), text)
+    return text.replace(",", " ").split() or [text]
 
 
 def _choose(settings: Settings, key: str, name: str) -> ModelChoice:

@@ -55,6 +55,12 @@ class Control:
         path = Path(name)
         # Comments and file names may be in any encoding, as codeml takes them byte by byte.
         text = read_text(path, name, MAX_CONTROL_BYTES, errors="surrogateescape")
+        if path.suffix.lower() in (".bf", ".ibf"):
+            raise InputError(
+                f"{name}: HyPhy batch files are not read. Write a control file, as pycodeml init "
+                "does, with models = Nonsynonymous(3) Dual(3x3) or models = RELAX_null RELAX. "
+                "docs/from-hyphy.md gives the key for each of HyPhy's options."
+            )
         self._settings = settings = Settings(text, name, self._warn)
 
         def has_seqfile(folder: Path) -> bool:

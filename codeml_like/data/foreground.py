@@ -22,8 +22,8 @@ def label_foreground(tree: Tree, names: Sequence[str], spec: str) -> Tree:
             )
         chosen[row] = True
 
-    n_chosen = _sum_below(tree, chosen)
-    n_tips = _sum_below(tree, np.ones_like(chosen))
+    n_chosen = tree.sum_below(chosen)
+    n_tips = tree.sum_below(np.ones_like(chosen))
     # In pre-order, the branches that have all the taxa below them come from the root down.
     above_all = np.flatnonzero(n_chosen == chosen.sum())
     stem = int(above_all[-1]) if len(above_all) else _stem_across_root(tree, n_chosen, n_tips, spec)
@@ -75,16 +75,6 @@ def _parse(spec: str) -> tuple[str, list[str]]:
             "such as stem(human, chimp)."
         )
     return match[1].lower(), taxa
-
-
-def _sum_below(tree: Tree, tip_values: np.ndarray) -> np.ndarray:
-    """For each branch, the sum over the tips below it."""
-    sums = tip_values.tolist() + [0] * (tree.n_branches + 1 - tree.n_tips)
-    for parent, child in zip(
-        tree.parents[::-1].tolist(), tree.children[::-1].tolist(), strict=True
-    ):
-        sums[parent] += sums[child]
-    return np.array(sums)[tree.children]
 
 
 def _stem_across_root(tree: Tree, n_chosen: np.ndarray, n_tips: np.ndarray, spec: str) -> int:

@@ -32,3 +32,32 @@ class Tree(NamedTuple):
     def is_rooted(self) -> bool:
         """Whether the root has just two children."""
         return int((self.parents == self.root).sum()) == 2
+
+    def sum_below(self, tip_values: np.ndarray) -> np.ndarray:
+        """For each branch, the sum over the tips below it."""
+        sums = tip_values.tolist() + [0] * (self.n_branches + 1 - self.n_tips)
+        for parent, child in zip(
+            self.parents[::-1].tolist(), self.children[::-1].tolist(), strict=True
+        ):
+            sums[parent] += sums[child]
+        return np.array(sums)[self.children]
+
+    def unrooted(self) -> "Tree":
+        """With the two branches at a root joined. The first inner node among them goes."""
+        at_root = np.flatnonzero(self.parents == self.root)
+        inner = at_root[self.children[at_root] >= self.n_tips]
+        if len(at_root) != 2 or not len(inner):
+            return self
+        dropped, node = inner[0], self.children[inner[0]]
+        kept = np.arange(self.n_branches) != dropped
+        lengths = self.lengths
+        if lengths is not None:
+            lengths = lengths.copy()
+            lengths[at_root] = np.nansum(lengths[at_root])
+        parents = np.where(self.parents == node, self.root, self.parents)
+        return self._replace(
+            parents=(parents - (parents > node))[kept],
+            children=(self.children - (self.children > node))[kept],
+            labels=self.labels[kept],
+            lengths=None if lengths is None else lengths[kept],
+        )

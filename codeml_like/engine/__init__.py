@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     # The modules compiled from pyx/. Cython checks their arguments at each call.
-    _beta: Any
     _counting: Any
+    _distributions: Any
     _exponential: Any
     _exponential_single: Any
     _grid: Any

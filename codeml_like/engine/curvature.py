@@ -66,7 +66,8 @@ class Curvature:
         self._coupling = coupling
         self._lesson = lesson
         self._lengths = self._coordinates([LENGTHS])
-        self._coupled = self._coordinates([p.name for p in coupling.parameters] if coupling else [])
+        self._coupled_names = [p.name for p in coupling.parameters] if coupling else []
+        self._coupled = self._coordinates(self._coupled_names)
         self._stretches = np.zeros((0, len(self._lengths)))
         if coupling and len(self._lengths):
             types = coupling.branch_types[space.is_free[space.places[LENGTHS]]]
@@ -164,7 +165,7 @@ class Curvature:
         changes = self._n_sites * lengths / (1 + lengths)
         events = np.full(len(flat), changes.sum())
         for p in self._space.parameters:
-            if p.informed_by is not None and not self._coupling:
+            if p.informed_by is not None and p.name not in self._coupled_names:
                 events[self._space.places[p.name]] = np.bincount(
                     p.informed_by, changes, p.n_elements
                 )

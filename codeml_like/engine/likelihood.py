@@ -92,7 +92,7 @@ class Likelihood:
     def evaluate(self, process: Process, precision: Precision = DOUBLE) -> Evaluation:
         """lnL, which is traced if any number of the process is."""
         weights = plain(process.weights)
-        numbers = [x for group in process.groups for x in (group.rates, group.times, group.roots)]
+        numbers = [x for g in process.groups for x in (g.rates, g.times, g.roots, g.blend)]
         if not any(type(x) is Traced for x in (process.weights, *numbers)):
             by_pattern = mix(weights, self.by_class(process, precision))[0]
             return Evaluation(float(self._counts @ by_pattern), by_pattern)
@@ -100,7 +100,7 @@ class Likelihood:
         by_pattern, ratios, slopes = self._differentiate(process, precision)
         gradient = [ratios @ self._counts]
         for group, slope in zip(process.groups, slopes, strict=True):
-            gradient += [slope.rates, slope.times, slope.roots[:, : group.space.n_states]]
+            gradient += slope._replace(roots=slope.roots[:, : group.space.n_states])
         links = zip((process.weights, *numbers), (g.__mul__ for g in gradient), strict=True)
         return Evaluation(derive(float(self._counts @ by_pattern), *links), by_pattern)
 
@@ -109,7 +109,7 @@ class Likelihood:
     ) -> tuple[np.ndarray, np.ndarray, list[Slopes]]:
         weights, workspace = plain(process.weights), self._workspace
         groups = [_plain_arrays(group, precision) for group in process.groups]
-        totals = [zero_slopes(group.rates, group.times, group.roots) for group in groups]
+        totals = [zero_slopes(group) for group in groups]
         by_pattern, ratios = (
             np.empty(len(self._counts)),
             np.empty((len(weights), len(self._counts))),
@@ -140,8 +140,9 @@ class Likelihood:
             parts = workspace.map(backward, list(zip(jobs, seeds, strict=True)))
             for (task, _), slopes in zip(jobs, parts, strict=True):
                 total = totals[task.group]
-                total.rates[...] += slopes.rates
+                total.rates[task.strand.matrices] += slopes.rates
                 total.times[...] += slopes.times
+                total.blend[...] += slopes.blend
                 total.roots[task.strand.members] += slopes.roots
         return by_pattern, ratios, totals
 
@@ -172,7 +173,8 @@ def _plain_arrays(group: Classes, precision: Precision) -> Classes:
     roots = np.zeros((len(group.matrices), padded(n_states)), precision.dtype)
     roots[:, :n_states] = plain(group.roots)
     rates, times = (np.ascontiguousarray(plain(x), dtype=float) for x in (group.rates, group.times))
-    return Classes(group.space, group.matrices, group.clocks, rates, times, roots)
+    blend = None if group.blend is None else plain(group.blend).astype(precision.dtype)
+    return Classes(group.space, group.matrices, group.clocks, rates, times, roots, blend)
 
 
 def _transition_keys(group: Classes) -> np.ndarray:

@@ -21,6 +21,7 @@ _MAX_ITERATIONS = 3000
 _MEMORY = 30
 _LONGEST_STEP = 0.35  # in radians; the bounds are 1.57 apart
 _MEASURE_EVERY = 6
+_PATIENCE = 10  # steps in single precision
 _HESSIAN_STEP = 0.2  # in guessed standard errors
 _OFF_BOUND = 1e-3  # how far inside its bounds a start is put, in radians
 
@@ -101,6 +102,7 @@ class Climb:
         self._memory = _Memory(space.n_free)
         self._n_steps = 0
         self._last_gain = 0.0
+        self._record = (self._point.log_likelihood, 0)  # the highest lnL, and the step it came at
         curvature.measure(angles)
 
     def run(
@@ -121,6 +123,8 @@ class Climb:
 
             enough = max(tolerance, point.noise / 1e4)
             settled = promise < enough and gain < 30 * enough
+            # Noisy gradients can go on promising a gain that lnL never shows.
+            settled |= point.precision is SINGLE and self._n_steps > self._record[1] + _PATIENCE
             better = None if settled else self._search_line(point, direction, enough)
             if better is not None:
                 memory.add(point, better)
@@ -160,6 +164,7 @@ class Climb:
     def _step_to(self, point: Point) -> None:
         self._last_gain, self._point = _gain(self._point, point), point
         self._n_steps += 1
+        self._record = max(self._record, (point.log_likelihood, self._n_steps))
         if self._n_steps % _MEASURE_EVERY == 0 and self._last_gain > 1e-3:
             self._curvature.measure(point.angles)
 

@@ -27,6 +27,9 @@ class Parameter(NamedTuple):
     is_shape: bool = False  # of a distribution, which has none at 0
     # For each branch, the element that its substitutions inform. None: all inform all.
     informed_by: np.ndarray | None = None
+    # The weights under which this vector is reported with mean 1. A climb leaves its scale free,
+    # so that one class can move without the others; the last element is not counted or printed.
+    mean_by: str | None = None
 
     @property
     def n_elements(self) -> int:
@@ -82,6 +85,13 @@ class Space:
     @property
     def n_free(self) -> int:
         return len(self.free)
+
+    @property
+    def counted(self) -> np.ndarray:
+        """The free elements that are not implied by others."""
+        is_counted = self.is_free.copy()
+        is_counted[[self.places[p.name].stop - 1 for p in self.parameters if p.mean_by]] = False
+        return np.flatnonzero(is_counted)
 
     def flatten(self, values: Mapping[str, Number]) -> np.ndarray:
         flat = np.empty(len(self.lower))

@@ -25,6 +25,9 @@ class Classes(NamedTuple):
     On branch b, class k runs the matrix `rates[matrices[k, b]]` for `times[clocks[k, b]]`.
     The two index arrays are structure, the same at all parameter values. Classes that agree on a
     subtree share the work for it.
+
+    With `blend`, each site on each branch draws afresh one of the matrices from `matrices[k, b]`
+    on, with those weights.
     """
 
     space: StateSpace
@@ -33,6 +36,7 @@ class Classes(NamedTuple):
     rates: Number  # (n_matrices, n_rates), off the diagonal
     times: Number  # (n_times,)
     roots: Number  # (n_classes, n_states), or (n_states,) for all
+    blend: Number | None = None
 
 
 class Process(NamedTuple):

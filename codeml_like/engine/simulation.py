@@ -23,6 +23,7 @@ def evolve(
         classes.matrices.astype(np.intp, copy=False),
         classes.clocks.astype(np.intp, copy=False),
         np.ascontiguousarray(classes.times, dtype=float),
+        np.ones(1) if classes.blend is None else classes.blend.cumsum(),
         np.ascontiguousarray(roots.cumsum(axis=1)),
         np.ascontiguousarray(site_classes, dtype=np.intp),
         random.bit_generator,

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _patterns, _pruning
+from .autodiff import plain
 from .plan import NONE, BlockRows, TipSums, Traversal
 from .process import Classes
 from .workspace import Precision, Workspace, padded
@@ -16,10 +17,16 @@ class Slopes(NamedTuple):
     rates: np.ndarray
     times: np.ndarray
     roots: np.ndarray  # (n_classes, padded width)
+    blend: np.ndarray
 
 
-def zero_slopes(rates: np.ndarray, times: np.ndarray, roots: np.ndarray) -> Slopes:
-    return Slopes(np.zeros(rates.shape), np.zeros(times.shape), np.zeros(roots.shape, roots.dtype))
+def zero_slopes(classes: Classes) -> Slopes:
+    return Slopes(
+        np.zeros(classes.rates.shape),
+        np.zeros(classes.times.shape),
+        np.zeros(classes.roots.shape, classes.roots.dtype),
+        np.zeros(0 if classes.blend is None else len(classes.blend)),
+    )
 
 
 class Schedule(NamedTuple):
@@ -89,6 +96,16 @@ class Strand:
         self._layout = (steps, rows.below, sums.starts, sums.states, n_classes, n_states)
         self._pruners: dict[Precision, Any] = {}
         wanted = np.column_stack([work.transitions[:, :2], matrix_at[:-1]])
+        if classes.blend is not None:
+            # The parts of the blended matrices come last in the store.
+            self._blends = (matrix_at[:-1], self._n_rows)
+            n_parts = len(plain(classes.blend))
+            wanted, parts = wanted.repeat(n_parts, axis=0), np.arange(len(wanted) * n_parts)
+            wanted[:, 0] += parts % n_parts
+            wanted[:, 2] = self._n_rows + n_states * parts
+            self._n_rows += n_states * len(parts)
+        self.matrices = slice(int(wanted[:, 0].min()), int(wanted[:, 0].max()) + 1)  # all it uses
+        wanted[:, 0] -= self.matrices.start
         self._wanted = wanted[np.argsort(wanted[:, 0], kind="stable")]
         self.size = self._n_rows * self._width  # of its store
         self._scratch_size = _pruning.scratch_size(n_states, self._width)
@@ -106,7 +123,9 @@ class Strand:
         shape = (len(self.members), self._n_patterns)
         likelihoods, powers = np.empty(shape, precision.dtype), np.empty(shape, np.intc)
         exponentiator = self._workspace.exponentiator(self._space, precision)
-        exponentiator.forward(classes.rates, classes.times, self._wanted, store)
+        exponentiator.forward(classes.rates[self.matrices], classes.times, self._wanted, store)
+        if classes.blend is not None:
+            exponentiator.blend(classes.blend, *self._blends, store)
         exponents = np.empty(self._n_rows, np.intc)
         self._pruner(precision).forward(
             store, exponents, scratch, classes.roots[self.members], likelihoods, powers
@@ -118,11 +137,14 @@ class Strand:
     ) -> Slopes:
         """The gradient of sum(seeds * likelihoods), after `forward` has filled `store`."""
         scratch, adjoints = self._private(precision)
-        roots = classes.roots[self.members]
-        slopes = zero_slopes(classes.rates, classes.times, roots)
+        rates, roots = classes.rates[self.matrices], classes.roots[self.members]
+        slopes = zero_slopes(classes._replace(rates=rates, roots=roots))
         self._pruner(precision).backward(store, adjoints, scratch, roots, seeds, slopes.roots)
-        self._workspace.exponentiator(self._space, precision).backward(
-            classes.rates, classes.times, self._wanted, adjoints, slopes.rates, slopes.times
+        exponentiator = self._workspace.exponentiator(self._space, precision)
+        if classes.blend is not None:
+            exponentiator.reverse_blend(classes.blend, *self._blends, store, adjoints, slopes.blend)
+        exponentiator.backward(
+            rates, classes.times, self._wanted, adjoints, slopes.rates, slopes.times
         )
         return slopes
 

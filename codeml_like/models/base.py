@@ -17,6 +17,8 @@ POSITIVE_SELECTION = "positive selection"
 LINEAGE_VARIATION = "variation among lineages"
 HETEROTACHY = "switches of omega over time"
 SITE_VARIATION = "variation among sites"
+SYNONYMOUS_VARIATION = "variation of synonymous rates"
+INTENSITY_CHANGE = "a change in the intensity of selection"
 
 # Where to look for a better optimum: the ratios and weights that a class is tried at.
 PROBE_OMEGAS = (1.0, 1.7, 3.0, 6.0, 15.0, 60.0, MAX_OMEGA)
@@ -31,6 +33,14 @@ def ratio(name: str, lower: float, upper: float = MAX_OMEGA, **more: Any) -> Par
 class SiteClasses(NamedTuple):
     weights: Number  # (n_classes,)
     omegas: Number  # the ratios that the model's `layout` points to
+    speeds: Number = None  # with each omega, a synonymous rate; only their ratios matter
+
+    def means(self, layout: np.ndarray) -> tuple[Number, Number]:
+        """For each type of branch, the mean synonymous rate and the ratio of the two means."""
+        if self.speeds is None:
+            return 1.0, self.weights @ self.omegas[layout]
+        speed = self.weights @ self.speeds[layout]
+        return speed, self.weights @ (self.speeds * self.omegas)[layout] / speed
 
 
 class Switching(NamedTuple):
@@ -74,6 +84,7 @@ class CodonModel:
 
     name: str
     family: str  # the name without class counts, and the same for a model and its fixed forms
+    same_as: str | None = None  # the model's first name, if it has several
     citation: str
     parameters: tuple[Parameter, ...]
     layout: np.ndarray  # (n_classes, n_branch_types), indices into SiteClasses.omegas
@@ -81,6 +92,9 @@ class CodonModel:
     selected_classes: tuple[int, ...] | None = None
     has_multiple_hits = False
     has_switching = False  # the last two classes are regimes, which a site moves between
+    has_speeds = False  # the classes differ in their synonymous rates
+    has_branch_omegas = False  # every branch is a type of its own
+    is_blended = False  # a site draws its class afresh on every branch
 
     def site_classes(self, *values: Number) -> SiteClasses:
         """From the values of `parameters`, in order. They may be traced."""
@@ -123,7 +137,7 @@ class CodonModel:
     def identity(self) -> tuple[str, int, int]:
         """What tells this model from another on the same tree."""
         n_fixed = sum(int(np.sum(np.equal(p.lower, p.upper))) for p in self.parameters)
-        return self.name, self.n_classes, n_fixed
+        return self.same_as or self.name, self.n_classes, n_fixed
 
     def own(self, values: Values) -> list[Number]:
         return [values[p.name] for p in self.parameters]

@@ -67,6 +67,7 @@ class BranchRatios(CodonModel):
 
 class FreeRatios(BranchRatios):
     name = family = "free-ratio"
+    has_branch_omegas = True
 
     def __init__(self, labels: np.ndarray, fixed_omega: float | None = None) -> None:
         super().__init__(np.arange(len(labels)), fixed_omega)

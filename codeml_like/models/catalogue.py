@@ -9,37 +9,55 @@ import numpy as np
 from ..data.errors import InputError
 from ..data.messages import quoted
 from ..data.tree import Tree
-from . import branch, site, switching
+from . import branch, relax, site, switching, synonymous
 from .base import CodonModel
 from .multiple_hits import SUFFIX, WithMultipleHits, name_with_suffix
 
 MAX_CLASSES = 100
+_TWO_COUNTS = ("Dual", "LineageDual")
+_ONE_COUNT = ("M3", "Proportional", "Nonsynonymous", "M3wdS")
+_COUNTED = (*_ONE_COUNT, *_TWO_COUNTS)
+_WITH_FORMS = ("Proportional", "Nonsynonymous", *_TWO_COUNTS)
 
 
 class ModelChoice(NamedTuple):
     """A model before it meets a tree."""
 
     family: str
-    n_classes: int | None = None  # of M3, or of the beta distribution
+    n_classes: int | None = None  # of a distribution over sites
     fixed_omega: float | None = None
     multiple_hits: bool = False
+    n_speeds: int | None = None  # classes of the synonymous rate, where both rates vary
+    form: str = ""  # of the rates' distributions
 
     @property
     def name(self) -> str:
         if self.multiple_hits:
             return name_with_suffix(self._replace(multiple_hits=False).name)
-        if self.family == "M3":
-            return f"M3({self.n_classes})"
+        if self.family in _TWO_COUNTS:
+            return f"{self.family}({self.n_speeds}x{self.n_classes}){self.form}"
+        if self.family in _ONE_COUNT:
+            return f"{self.family}({self.n_classes}){self.form}"
         plain = self._replace(n_classes=None)
         return next((name for name, choice in _CHOICES.items() if choice == plain), self.family)
 
     @property
     def uses_labels(self) -> bool:
-        return self.family in ("branch", "A", "CmC", "CmD")
+        return self.family in ("branch", "A", "CmC", "CmD", "RELAX", "RELAX_null")
+
+    @property
+    def needs_unrooted(self) -> bool:
+        """A root would change the likelihood of RELAX, and the others' count of parameters."""
+        return self.family in (*_WITH_FORMS, "Constant", "M3wdS", "RELAX", "RELAX_null")
 
     @property
     def can_fix_omega(self) -> bool:
-        return self.family not in ("M1a", "M3", "M7", "CLM3", "RaMoSS")
+        return self.family not in ("M1a", "M7", "CLM3", "RaMoSS", "RELAX", "RELAX_null", *_COUNTED)
+
+    @property
+    def shape(self) -> tuple[int, int, str]:
+        """The classes of the two rates, and the form of their distributions."""
+        return self.n_speeds or self.n_classes or 3, self.n_classes or 3, self.form
 
     def on(self, tree: Tree) -> CodonModel:
         if self.uses_labels and not tree.labels.any():
@@ -51,6 +69,12 @@ class ModelChoice(NamedTuple):
             raise InputError(
                 f"{tree.source}: the branch-site model takes one foreground, labelled #1, but "
                 f"the tree has the label #{tree.labels.max()}."
+            )
+        if self.family.startswith("RELAX") and (tree.labels.max() > 1 or tree.labels.all()):
+            raise InputError(
+                f"{tree.source}: RELAX takes two sets of branches, and the tree has "
+                f"{'only one' if tree.labels.max() == 1 else 'more'}. Mark the test branches with "
+                "#1 or {Test}, and leave the reference branches unmarked."
             )
         model = _BUILDERS[self.family](self, tree.labels)
         return WithMultipleHits(model) if self.multiple_hits else model
@@ -71,6 +95,14 @@ _BUILDERS: dict[str, Callable[[ModelChoice, np.ndarray], CodonModel]] = {
     "CmD": lambda choice, labels: branch.CladeD(labels, choice.fixed_omega),
     "CLM3": lambda *_: switching.Covarion(),
     "RaMoSS": lambda *_: switching.StaticAndSwitching(),
+    "Constant": lambda choice, _: synonymous.Constant(choice.fixed_omega),
+    "Proportional": lambda choice, _: synonymous.Proportional(*choice.shape[1:]),
+    "Nonsynonymous": lambda choice, _: synonymous.nonsynonymous(*choice.shape[1:]),
+    "Dual": lambda choice, _: synonymous.Dual(*choice.shape),
+    "LineageDual": lambda choice, labels: synonymous.LineageDual(*choice.shape, len(labels)),
+    "M3wdS": lambda choice, _: synonymous.Dual(*choice.shape, f"M3wdS({choice.n_classes})"),
+    "RELAX": lambda *_: relax.Relax(),
+    "RELAX_null": lambda *_: relax.EqualIntensity(),
 }
 
 _CHOICES = {family: ModelChoice(family) for family in _BUILDERS} | {
@@ -80,18 +112,47 @@ _CHOICES = {family: ModelChoice(family) for family in _BUILDERS} | {
 
 
 def choose_model(name: str) -> ModelChoice:
-    """From a name such as M8a, M3(2) or M3wDT(2), in any case."""
-    plain, n_suffixes = re.subn(rf"{SUFFIX.lower()}(?=\(|$)", "", name.lower(), count=1)
-    match = re.fullmatch(r"([^(]*)(?:\(\s*([0-9]{1,9})\s*\))?", plain)
+    """From a name such as M8a, M3wDT(2) or Dual(3x3)+G, in any case."""
+    plain, n_suffixes = re.subn(rf"{SUFFIX.lower()}(?=[(+]|$)", "", name.lower(), count=1)
+    counts = r"\(\s*(?:([0-9]{1,9})\s*[x\u00d7]\s*)?([0-9]{1,9})\s*\)"
+    match = re.fullmatch(rf"([^(+]*)(?:{counts})?(\+g|\+g\+i|\+i\+g)?", plain)
     by_name = {known.lower(): choice for known, choice in _CHOICES.items()}
-    if not match or match[1] not in by_name or (match[2] and match[1] != "m3"):
-        known = ", ".join(_CHOICES).replace("M3", "M3(k)")
+    choice = by_name.get(match[1]) if match else None
+    if not match or not choice or (match[3] and choice.family not in _COUNTED):
+        marks = dict.fromkeys(_ONE_COUNT, "(n)") | dict.fromkeys(_TWO_COUNTS, "(mxn)")
         raise InputError(
-            f"the model {quoted(name)} is not supported. The models are {known}, "
+            f"the model {quoted(name)} is not supported. The models are "
+            f"{', '.join(known + marks.get(known, '') for known in _CHOICES)}, "
             f"each also with {SUFFIX}, as in M3{SUFFIX}(2)."
         )
-    choice = by_name[match[1]]._replace(multiple_hits=bool(n_suffixes))
-    return with_classes(choice, int(match[2] or 3)) if choice.family == "M3" else choice
+    form = {None: "", "+g": synonymous.GAMMA}.get(match[4], synonymous.GAMMA_AND_ZERO)
+    choice = choice._replace(multiple_hits=bool(n_suffixes), form=form)
+    first, last = (int(count) if count else None for count in match.group(2, 3))
+    return _with_counts(choice, first, last)
+
+
+def _with_counts(choice: ModelChoice, first: int | None, last: int | None) -> ModelChoice:
+    family, form = choice.family, choice.form
+    has_zero = form == synonymous.GAMMA_AND_ZERO
+    if form and (family not in _WITH_FORMS or (has_zero and family == "Proportional")):
+        takers = [name for name in _WITH_FORMS if not has_zero or name != "Proportional"]
+        raise InputError(f"{form} is for {', '.join(takers)}, not for {family}.")
+    if family not in _COUNTED:
+        return choice
+    n_classes = 3 if last is None else last
+    if family in _TWO_COUNTS:
+        n_speeds = n_classes if first is None else first
+        with_classes(choice, n_speeds)
+        choice = choice._replace(n_speeds=n_speeds)
+    elif first is not None:
+        if not form:
+            raise InputError(f"{family} takes one count of classes, as in {family}({last}).")
+        n_classes *= first  # as in the paper, so that all models have equally many classes
+    if has_zero and n_classes == 2:
+        raise InputError(f"{family}{form} needs at least 3 classes, for the zero class is one.")
+    if family in (*_TWO_COUNTS, "M3wdS"):
+        with_classes(choice, (choice.n_speeds or n_classes) * n_classes)
+    return with_classes(choice, n_classes)
 
 
 def with_classes(choice: ModelChoice, n_classes: int) -> ModelChoice:

@@ -13,7 +13,7 @@ from ..data.genetic_code import genetic_code
 from ..engine.autodiff import Number, join
 from ..engine.parameters import Parameter, Values
 from ..engine.process import StateSpace
-from .frequencies import equilibrium, observed_frequencies
+from .frequencies import equilibrium, observed_frequencies, stop_corrected
 
 KAPPA = Parameter("kappa", 1e-4, 999.0, midpoint=2.0)
 EXCHANGEABILITIES = Parameter("exchangeabilities", 1e-4, 999.0, size=5, midpoint=2.0)
@@ -40,9 +40,12 @@ class Rates(NamedTuple):
     synonymous_flux: Number
     nonsynonymous_flux: Number
 
-    def at(self, omegas: Number) -> Number:
+    def at(self, omegas: Number, speeds: Number = None) -> Number:
         """(n_omegas, n_rates)."""
-        return self.synonymous + omegas.reshape(-1, 1) * self.nonsynonymous
+        if speeds is None:
+            return self.synonymous + omegas.reshape(-1, 1) * self.nonsynonymous
+        changes = (speeds * omegas).reshape(-1, 1) * self.nonsynonymous
+        return speeds.reshape(-1, 1) * self.synonymous + changes
 
     def flux(self, omega: Number) -> Number:
         return self.synonymous_flux + omega * self.nonsynonymous_flux
@@ -80,6 +83,8 @@ class CodonMatrix:
         self._origin = (options, alignment, codons)
         code = alignment.code
         observed = observed_frequencies(alignment, codons)
+        if options.frequencies.startswith("CF3x4"):
+            observed = stop_corrected(observed, code.bases)
         self.frequencies = equilibrium(options.frequencies, observed, code.bases)
         self._shape = (code.number, 3 if multiple_hits else 1)
         self.space = _changes(*self._shape)

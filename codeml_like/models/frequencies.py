@@ -6,11 +6,13 @@ import numpy as np
 
 from ..data.alignment import CodonAlignment
 
-FREQUENCY_MODELS = ("Fequal", "F1x4", "F3x4", "Fcodon", "F1x4MG", "F3x4MG")
+PAML_FREQUENCIES = ("Fequal", "F1x4", "F3x4", "Fcodon", "F1x4MG", "F3x4MG")
+FREQUENCY_MODELS = (*PAML_FREQUENCIES, "CF3x4", "CF3x4MG")
 
 # codeml stops here even where gappy data have not converged, and its lnL depends on that.
 _MAX_ROUNDS = 20
 _CONVERGED = 1e-8
+_MAX_CORRECTIONS = 500
 
 
 class Observed(NamedTuple):
@@ -44,6 +46,23 @@ def observed_frequencies(alignment: CodonAlignment, codons: np.ndarray) -> Obser
         if all(np.linalg.norm(a - b) < _CONVERGED for a, b in zip(current, previous, strict=True)):
             break
     return current
+
+
+def stop_corrected(observed: Observed, bases: np.ndarray) -> Observed:
+    """With the base frequencies whose product, less the stop codons, has the observed ones as its
+    marginals (Kosakovsky Pond, Delport, Muse & Scheffler 2010).
+    """
+    has_base = np.equal.outer(bases, range(4))
+    table = observed.by_position.copy()
+    for _ in range(_MAX_CORRECTIONS):
+        previous = table.copy()
+        # One position at a time, this is iterative proportional fitting, which cannot diverge.
+        for position, wanted in enumerate(observed.by_position):
+            marginal = table[range(3), bases].prod(axis=1) @ has_base[:, position]
+            table[position] = _normalised(table[position] * wanted / (marginal + 1e-300))
+        if np.abs(table - previous).max() < 1e-13:
+            break
+    return observed._replace(by_position=table)
 
 
 def equilibrium(model: str, observed: Observed, bases: np.ndarray) -> np.ndarray:

@@ -26,12 +26,16 @@ class WithMultipleHits(CodonModel):
     def __init__(self, single: CodonModel) -> None:
         self.single = single
         self.name = name_with_suffix(single.name)
+        self.same_as = name_with_suffix(single.same_as or single.name)
         self.family = single.family
         self.citation = f"{single.citation}; double and triple changes as in Jones et al. 2018"
         self.parameters = single.parameters
         self.layout = single.layout
         self.selected_classes = single.selected_classes
         self.has_switching = single.has_switching
+        self.has_speeds = single.has_speeds
+        self.has_branch_omegas = single.has_branch_omegas
+        self.is_blended = single.is_blended
 
     def site_classes(self, *values: Number) -> SiteClasses:
         return self.single.site_classes(*values)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import _beta
+from ..engine import _distributions
 from ..engine.autodiff import Number, derive, join, plain
 from ..engine.parameters import Parameter, Values, proportions
 from .base import (
@@ -22,6 +22,7 @@ from .base import (
     triangle,
     with_last_weight,
 )
+from .distributions import discrete_starts, in_order, relocations
 
 _YANG_2000 = "Yang, Nielsen, Goldman & Pedersen 2000, Genetics 155:431"
 _YANG_2005 = "Yang, Wong & Nielsen 2005, Mol. Biol. Evol. 22:1107"
@@ -176,28 +177,15 @@ class Discrete(CodonModel):
         return SiteClasses(*values)
 
     def starts(self, omega: float) -> Iterator[Sequence[Any]]:
-        rank = np.linspace(0, 1, self.n_classes)
-        for rarity, low, high in ((0.3, 0.1, 3), (0.05, 0.3, 8), (0.01, 0.4, 30), (2, 0.02, 2)):
-            weights = rarity**rank
-            yield weights / weights.sum(), omega * low * (high / low) ** rank**0.7
+        return ((weights, omega * rates) for weights, rates in discrete_starts(self.n_classes))
 
     def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
-        """Merge the two classes that matter least apart, and try the freed one elsewhere."""
-        weights, omegas = self.own(self.tidy(self.named(values)))
-        pair_weights = weights[:-1] + weights[1:] + 1e-300
-        cost = weights[:-1] * weights[1:] / pair_weights * np.diff(np.sqrt(omegas)) ** 2
-        k = int(cost.argmin())
-        kept = k + int(weights[k + 1] > weights[k])
-        merged = weights.copy()
-        merged[kept] = pair_weights[k]
-        freed = 2 * k + 1 - kept
-        others, other_weights = np.delete(omegas, freed), np.append(np.delete(merged, freed), 0)
-        for omega in (1e-6, 0.03, 0.15, 0.5, *PROBE_OMEGAS):
-            yield [(with_last_weight(other_weights, w), [*others, omega]) for w in PROBE_WEIGHTS]
+        weights, omegas = values
+        for step in relocations(weights, omegas, (1e-6, 0.03, 0.15, 0.5, *PROBE_OMEGAS)):
+            yield [*step]
 
     def tidy(self, values: Values) -> Values:
-        order = np.argsort(values["omegas"], kind="stable")
-        return {**values, **self.named([value[order] for value in self.own(values)])}
+        return in_order(values, "proportions", "omegas")
 
     def nulls(self) -> Iterator[Null]:
         def padded(weights: Any, omegas: Any) -> Values:
@@ -215,7 +203,7 @@ class Discrete(CodonModel):
 
 
 def beta_medians(p: Number, q: Number, n_classes: int) -> Number:
-    medians, by_p, by_q = _beta.medians(plain(p), plain(q), n_classes)
+    medians, by_p, by_q = _distributions.beta_medians(plain(p), plain(q), n_classes)
     return derive(medians, (p, by_p.dot), (q, by_q.dot))
 
 
@@ -308,7 +296,7 @@ class BetaAndOmega(CodonModel):
             a.ravel()
             for a in np.meshgrid(axes["p"], axes["q"], np.arange(1, 10) / 10, indexing="ij")
         )
-        bins = np.diff(_beta.cdf(p, q, x).reshape(100, 9), prepend=0, append=1)
+        bins = np.diff(_distributions.beta_cdf(p, q, x).reshape(100, 9), prepend=0, append=1)
         p0 = np.repeat(axes["p0"], 100)[:, None]
         weights = np.hstack([p0 * np.tile(bins, (10, 1)), 1 - p0])
         conserved = midpoints(0, 1)[:, None].tolist()

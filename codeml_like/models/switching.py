@@ -15,6 +15,7 @@ from .base import (
     Switching,
     ratio,
 )
+from .distributions import in_order
 from .site import Discrete, one_type
 
 _JONES = "Jones, Youssef, Susko & Bielawski 2018, Mol. Biol. Evol. 35:1473"
@@ -25,11 +26,6 @@ _SWITCHING = (
     ratio("switching_omegas", 1e-6, size=2),
     Parameter("delta", 0.0, 50.0, midpoint=1.0),
 )
-
-
-def _ordered(values: Values, weights: str, omegas: str) -> Values:
-    order = np.argsort(values[omegas], kind="stable")
-    return {**values, weights: values[weights][order], omegas: values[omegas][order]}
 
 
 class Covarion(CodonModel):
@@ -48,7 +44,7 @@ class Covarion(CodonModel):
         return Switching(values[-3], values[-1])
 
     def tidy(self, values: Values) -> Values:
-        return _ordered(values, "switching_proportions", "switching_omegas")
+        return in_order(values, "switching_proportions", "switching_omegas")
 
     def stepping_stones(self) -> Iterator[Stone]:
         def starts(v: Values) -> Iterator[Values]:
@@ -89,7 +85,7 @@ class StaticAndSwitching(Covarion):
         )
 
     def tidy(self, values: Values) -> Values:
-        return _ordered(super().tidy(values), "proportions", "omegas")
+        return in_order(super().tidy(values), "proportions", "omegas")
 
     def stepping_stones(self) -> Iterator[Stone]:
         def from_switching(v: Values) -> Iterator[Values]:

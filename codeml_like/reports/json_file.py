@@ -20,7 +20,7 @@ from ..analyses.results import (
 from ..analyses.support import branch_numbers
 from ..data.alignment import CodonAlignment
 from ..engine.parameters import LENGTHS
-from .text import first_residues, tip_names, with_lengths
+from .text import first_residues, site_posteriors, tip_names, with_lengths
 
 FORMAT = 1
 
@@ -53,6 +53,11 @@ def _dataset(dataset: DatasetResult) -> dict[str, Any]:
         "saturated_lnL": dataset.saturated_log_likelihood,
         "fits": [_fit(alignment, letters, fit) for fit in dataset.fits],
         "tests": [_test(test) for test in dataset.tests],
+        "site_support": [
+            _contrast(test)
+            | {"lost": alignment.columns[lost] + 1, "gained": alignment.columns[gained] + 1}
+            for test, lost, gained in dataset.site_support
+        ],
         "site_categories": _by_category(np.bincount(dataset.site_categories, minlength=4)),
         "load": [_load(result) for result in dataset.simulations.load],
         "load_left_out": [
@@ -91,7 +96,12 @@ def _fit(alignment: CodonAlignment, letters: list[str], fit: Fit) -> dict[str, A
         "at_bounds": fit.at_bounds,
         "idle": fit.idle,
         "parameters": fit.values,
-        "site_classes": {"weights": fit.weights, "omegas": fit.omegas},
+        "site_classes": {
+            "weights": fit.weights,
+            "omegas": fit.omegas,
+            "synonymous_rates": fit.speeds,
+        },
+        "rate_variation": fit.rate_variation._asdict() if fit.rate_variation else None,
         "tree_length": fit.values[LENGTHS].sum(),
         "newick": with_lengths(tree, tip_names(alignment, tree), fit.values[LENGTHS]),
         "branches": branch_numbers(tree),
@@ -109,17 +119,20 @@ def _divergence(divergence: Divergence) -> dict[str, Any]:
 
 
 def _selected_sites(alignment: CodonAlignment, letters: list[str], fit: Fit) -> Iterator[dict]:
-    selected = fit.selected
-    if selected is None:
-        return
-    for site in np.flatnonzero(selected > 0.5).tolist():
-        yield {
-            "site": site + 1,
-            "column": alignment.columns[site] + 1,
-            "residue": letters[site],
-            "probability": selected[site],
-            "method": "BEB" if fit.beb else "NEB",
-        }
+    for branch, posteriors, selected in site_posteriors(alignment, fit):
+        if selected is None:
+            continue
+        factors = posteriors.bayes_factors
+        for site in np.flatnonzero(selected > 0.5).tolist():
+            yield {
+                "site": site + 1,
+                "column": alignment.columns[site] + 1,
+                "residue": letters[site],
+                "probability": selected[site],
+                "method": "BEB" if fit.beb else "NEB",
+                "bayes_factor": None if factors is None else factors[site],
+                "branch": branch,
+            }
 
 
 def _by_category(numbers: np.ndarray) -> dict[str, Any]:

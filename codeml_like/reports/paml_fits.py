@@ -58,8 +58,11 @@ def _details(fit: Fit, names: Sequence[str]) -> Iterator[str]:
         yield row("%8.5f ", values["exchangeabilities"]) + "\n"
     if "omega" in fit.estimated:
         yield f"\nomega (dN/dS) = {values['omega']:8.5f}\n"
-    if by_branch:
-        yield f"\nw (dN/dS) for branches: {row(' %7.5f', fit.omegas)}\n"
+    if "k" in fit.estimated:
+        yield f"\nk (exponent of w on the test branches) = {values['k']:8.5f}\n"
+    if by_branch or fit.model.has_branch_omegas:
+        omegas = values.get("branch_omegas", fit.omegas)
+        yield f"\nw (dN/dS) for branches: {row(' %7.5f', omegas)}\n"
     title = TITLES[family]
     if title.nssites >= 5:
         yield f"\nParameters in M{title.nssites} ({title.classes}):\n {_shape_parameters(fit)}"

@@ -21,8 +21,13 @@ def class_table(fit: Fit) -> str:
     kind = TITLES[fit.model.family].model
     last = n_classes - 1
     if kind == 0:
-        text += f"p: {row(' %8.5f', weights)}\nw: {row(' %8.5f', omegas)}\n"
-        is_empty = weights[last] < 1e-5 and omegas[last, 0] > 1
+        # Where each branch has its own omega, these are means over the branches.
+        ratios = omegas.mean(axis=1)
+        text += f"p: {row(' %8.5f', weights)}\nw: {row(' %8.5f', ratios)}\n"
+        if fit.speeds is not None:
+            text += f"\nsynonymous rates:    {row(' %8.5f', fit.speeds)}\n"
+            text += f"nonsynonymous rates: {row(' %8.5f', fit.speeds * ratios)}\n"
+        is_empty = weights[last] < 1e-5 and ratios[last] > 1
     elif kind == 2:
         text += "site class             0        1       2a       2b\n"
         for label, numbers in zip(
@@ -67,7 +72,7 @@ def _has_selected_class(fit: Fit) -> bool:
 
 def _lists_sites(fit: Fit) -> bool:
     is_site_model = TITLES[fit.model.family].model == 0 and not fit.model.has_switching
-    return is_site_model and fit.model.family not in ("M1a", "M7")
+    return is_site_model and fit.model.family not in ("M1a", "M7", "LineageDual")
 
 
 def main_posteriors(fit: Fit, residues: Sequence[str], first: str) -> Iterator[str]:
@@ -78,7 +83,7 @@ def main_posteriors(fit: Fit, residues: Sequence[str], first: str) -> Iterator[s
         yield "\nNaive Empirical Bayes (NEB) analysis"
         if _has_selected_class(fit):
             yield from _site_list(fit.neb, residues, first)
-            if fit.omegas[-2, 0] > 1:
+            if (fit.omegas > 1).sum() > 1:
                 yield "\nNote: more than one w>1.  Check rst for details\n"
     elif is_branch_site and fit.omegas[-1, 1] > 1.1 and fit.weights[-1] > 1e-6:
         yield "\nNaive Empirical Bayes (NEB) analysis (please use the BEB results.)\n"
@@ -109,7 +114,7 @@ def _grid(beb: GridPosterior) -> Iterator[str]:
 
 def _every_site(posteriors: SitePosteriors, residues: Sequence[str], first: str) -> Iterator[str]:
     yield f"(amino acids refer to 1st sequence: {first})\n\n"
-    classes, selected, mean, sd, _ = posteriors
+    classes, selected, mean, sd = posteriors[:4]
     form = "%4d %s  " + " %5.5f" * classes.shape[1] + " (%2d)"
     endings = [""] * len(classes)
     if mean is not None and sd is not None:
@@ -131,7 +136,7 @@ def rst_posteriors(fit: Fit, residues: Sequence[str], first: str) -> Iterator[st
     yield class_table(fit)
     n_classes = fit.neb.classes.shape[1]
     yield f"\nNaive Empirical Bayes (NEB) probabilities for {n_classes} classes{means}"
-    yield " & P(w>1)\n" if means and fit.omegas[-1, 0] > 1 else "\n"
+    yield " & P(w>1)\n" if means and fit.omegas.max() > 1 else "\n"
     yield from _every_site(fit.neb, residues, first)
     if _lists_sites(fit):
         yield selected_heading

@@ -32,8 +32,11 @@ PAML_MODELS = {
     "CmC": Title(3, 2, "PositiveSelection"),
     "CmD": Title(3, 3, "discrete"),
 }
-# Models that PAML lacks are laid out like M3.
-TITLES = PAML_MODELS | {name: Title(0, 3, name) for name in ("CLM3", "RaMoSS")}
+# Models that PAML lacks are laid out like M3, or like clade model D.
+_LIKE_M3 = ("CLM3", "RaMoSS", "Proportional", "Nonsynonymous", "Dual", "LineageDual")
+TITLES = (
+    PAML_MODELS | {name: Title(0, 3, name) for name in _LIKE_M3} | {"RELAX": Title(3, 3, "RELAX")}
+)
 
 
 def branch_heading(model: CodonModel) -> str:
@@ -43,5 +46,6 @@ def branch_heading(model: CodonModel) -> str:
 def list_heading(model: CodonModel) -> str:
     """Among several models. One that PAML never lists goes by its own name."""
     title = TITLES[model.family]
-    is_listed = title.model == 0 and model.name != "M8a" and not model.has_multiple_hits
+    is_listed = model.family in PAML_MODELS and title.model == 0
+    is_listed &= model.name.partition("(")[0] == model.family
     return f"Model {title.nssites}: {title.classes if is_listed else model.name}"

@@ -1,16 +1,17 @@
 """Every site's posteriors under every mixture, as one tab-separated table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ..analyses.results import Results
+from ..analyses.results import Results, SitePosteriors
 from ..data.messages import printable
-from .text import first_residues
+from .text import first_residues, site_posteriors
 
 _COLUMNS = (
     "dataset tree model foreground method site column residue p_selected mean_omega sd_omega "
-    "best_class class_probabilities p_switching"
+    "best_class class_probabilities p_switching mean_synonymous mean_nonsynonymous "
+    "mean_difference bayes_factor"
 )
 
 
@@ -19,8 +20,8 @@ def _cell(text: str) -> str:
     return ("'" if text.startswith(tuple('=+-@"')) else "") + printable(text)
 
 
-def _numbers(column: np.ndarray | None, n_sites: int) -> list[str]:
-    return [""] * n_sites if column is None else [f"{x:.5f}" for x in column.tolist()]
+def _numbers(column: np.ndarray | None, n_sites: int, form: str = "%.5f") -> list[str]:
+    return [""] * n_sites if column is None else [form % x for x in column.tolist()]
 
 
 def sites_table(results: Results) -> Iterator[str]:
@@ -30,22 +31,22 @@ def sites_table(results: Results) -> Iterator[str]:
         columns = zip((alignment.columns + 1).tolist(), first_residues(alignment), strict=True)
         places = [f"{site}\t{column}\t{letter}" for site, (column, letter) in enumerate(columns, 1)]
         for fit in dataset.fits:
-            foreground = _cell(fit.setting.foreground or "")
-            start = f"{number}\t{fit.setting.number}\t{fit.model.name}\t{foreground}"
-            posteriors = fit.best_posteriors
-            if posteriors is None:
-                continue
-            classes = posteriors.classes
-            form = ";".join(["%.5f"] * classes.shape[1])
             method = "BEB" if fit.beb else "NEB"
-            for fields in zip(
-                places,
-                _numbers(fit.selected, len(places)),
-                _numbers(posteriors.mean_omega, len(places)),
-                _numbers(posteriors.sd_omega, len(places)),
-                map(str, (classes.argmax(axis=1) + 1).tolist()),
-                (form % tuple(shares) for shares in classes.tolist()),
-                _numbers(posteriors.switching, len(places)),
-                strict=True,
-            ):
-                yield "\t".join((start, method, *fields)) + "\n"
+            for branch, posteriors, selected in site_posteriors(alignment, fit):
+                foreground = _cell(branch or fit.setting.foreground or "")
+                start = f"{number}\t{fit.setting.number}\t{fit.model.name}\t{foreground}\t{method}"
+                for fields in zip(places, *_fields(posteriors, selected), strict=True):
+                    yield "\t".join((start, *fields)) + "\n"
+
+
+def _fields(posteriors: SitePosteriors, selected: np.ndarray | None) -> list[Iterable[str]]:
+    classes, rates = posteriors.classes, posteriors.rates
+    n_sites, form = len(classes), ";".join(["%.5f"] * classes.shape[1])
+    means = (*rates[:2], rates.nonsynonymous - rates.synonymous) if rates else (None,) * 3
+    return [
+        *(_numbers(x, n_sites) for x in (selected, posteriors.mean_omega, posteriors.sd_omega)),
+        map(str, (classes.argmax(axis=1) + 1).tolist()),
+        (form % tuple(shares) for shares in classes.tolist()),
+        *(_numbers(x, n_sites) for x in (posteriors.switching, *means)),
+        _numbers(posteriors.bayes_factors, n_sites, "%.5g"),
+    ]

@@ -61,6 +61,12 @@ def _fit_sections(dataset: DatasetResult, brief: bool) -> list[list[str]]:
         _cut(_tests(tests, [name(test.alternative) for test in tests]), brief),
         list(_sites(dataset, names, brief)),
     ]
+    if any(
+        f.model.has_speeds or f.model.family in ("Nonsynonymous", "RELAX") for f in dataset.fits
+    ):
+        from .rate_summary import rate_sections
+
+        sections += rate_sections(dataset, names, brief)
     if any(dataset.simulations):
         from .load_summary import simulation_sections
 

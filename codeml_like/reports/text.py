@@ -1,10 +1,10 @@
 """Small pieces of layout that several files share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ..analyses.results import Fit
+from ..analyses.results import Fit, SitePosteriors
 from ..data.alignment import CodonAlignment
 from ..data.newick import format_newick
 from ..data.tree import Tree
@@ -53,6 +53,21 @@ def with_lengths(tree: Tree, names: Sequence[str], lengths: np.ndarray) -> str:
 def fit_name(fit: Fit) -> str:
     foreground = fit.setting.foreground
     return f"{fit.model.name} on {foreground}" if foreground else fit.model.name
+
+
+def site_posteriors(
+    alignment: CodonAlignment, fit: Fit
+) -> Iterator[tuple[str | None, SitePosteriors, np.ndarray | None]]:
+    """For the whole tree and then for any single branches: the branch's name, the posteriors and
+    the probabilities of positive selection.
+    """
+    if fit.best_posteriors is None:
+        return
+    yield None, fit.best_posteriors, fit.selected
+    for branch, own in (fit.best_posteriors.by_branch or {}).items():
+        from ..data.foreground import branch_name
+
+        yield branch_name(fit.setting.tree, alignment.names, branch), own, own.selected
 
 
 def table(

@@ -8,7 +8,6 @@ import pytest
 from scipy import optimize
 
 from codeml_like.analyses.gene import Objective
-from codeml_like.analyses.omega_table import Likeness, OmegaTables
 from codeml_like.analyses.probes import promising_probes
 from codeml_like.engine.autodiff import Traced
 from codeml_like.engine.optimiser import Summit
@@ -52,7 +51,7 @@ def test_scipy_cannot_improve_a_fit_in_the_natural_parameters(name):
     assert -polished.fun < summit.log_likelihood + 1e-5
 
 
-@pytest.mark.parametrize("name", ["M1a", "M2a", "M3(3)", "A", "CmC"])
+@pytest.mark.parametrize("name", ["M1a", "M2a", "M3(3)", "A", "CmC", "Dual(2x2)", "RELAX"])
 def test_random_starts_find_nothing_better(name):
     search, objective = prepared(name)
     optimum, random = search.fit(objective), np.random.default_rng(0)
@@ -91,14 +90,11 @@ def test_compression_and_threads_give_the_same_fit(name):
         assert other_flat == pytest.approx(flat, rel=5e-3, abs=1e-5)
 
 
-@pytest.mark.parametrize("name", ["M2a", "M8", "A"])
+@pytest.mark.parametrize("name", ["M2a", "M8", "A", "Dual(3x3)", "Proportional(4)+G"])
 def test_the_likeness_is_close_and_has_an_exact_gradient(name):
     search, objective = prepared(name)
     base, model = search.baseline.values, objective.model
-    tables = OmegaTables(
-        Objective(objective.gene, choose_model("M0").on(objective.gene.tree)), search.baseline
-    )
-    likeness = Likeness(tables, model, objective.branch_types)
+    likeness = search.likeness(objective)
     values = {**base, **model.named(next(model.starts(base["omega"])))}
     totals = base[LENGTHS] @ likeness.membership
     space = Space([Parameter(LENGTHS, 0, 50, len(totals)), *model.parameters])

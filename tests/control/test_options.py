@@ -23,9 +23,23 @@ from control.study import (
         *[("seqtype", number) for number in (None, 0, 2, 3)],
         *[("runmode", number) for number in (-3, 1, 2, 3, 4, 5)],
         *[("NSsites", number) for number in (4, 5, 6, 9, 10, 11, 12, 13, 14, "0 1 5")],
-        *[("CodonFreq", name) for name in (6, 7, "CF3x4MG")],
+        *[("CodonFreq", name) for name in (6, 7, "F61")],
         *[("ndata", f"1 {word}") for word in ("separate_trees", "maintree", "maintree 0")],
-        *[("models", name) for name in ("RELAX", "RELAX", "B", "M7(5)", "M3(1)", "M3(101)")],
+        *[
+            ("models", name)
+            for name in (
+                "B",
+                "Dual(1x3)",
+                "Dual(20x20)",
+                "M3(2x2)",
+                "M0+G",
+                "Proportional+G+I",
+                "Dual(2x2)+G+I",
+                "M7(5)",
+                "M3(1)",
+                "M3(101)",
+            )
+        ],
         *[(key, 1) for key in ("aaDist", "bootstrap", "clock", "estFreq", "getSE", "NShmm")],
         *[("fix_alpha", 0), ("alpha", 0.5), ("fix_blength", 3)],
         *[

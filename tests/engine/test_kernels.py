@@ -7,10 +7,11 @@ import mpmath
 import numpy as np
 import pytest
 from reference import codon_model
+from reference.codon_model import gamma_classes
 from scipy import special
 from scipy.linalg import expm
 
-from codeml_like.engine import _beta, likelihood
+from codeml_like.engine import _distributions, likelihood
 from codeml_like.engine.autodiff import Traced
 from codeml_like.engine.likelihood import Likelihood
 from codeml_like.engine.parsimony import branch_changes
@@ -208,16 +209,25 @@ def test_beta_medians_and_their_slopes_match_scipy(p, q):
     def at(a, b):
         return special.betaincinv(a, b, (np.arange(10) + 0.5) / 10)
 
-    medians, by_p, by_q = _beta.medians(p, q, 10)
+    medians, by_p, by_q = _distributions.beta_medians(p, q, 10)
     assert medians == pytest.approx(at(p, q), rel=1e-9)
     h = 1e-6
     assert by_p * p == pytest.approx((at(p + p * h, q) - at(p - p * h, q)) / (2 * h), 1e-5, 1e-8)
     assert by_q * q == pytest.approx((at(p, q + q * h) - at(p, q - q * h)) / (2 * h), 1e-5, 1e-8)
 
 
+@pytest.mark.parametrize("n_classes", [1, 3, 4, 50])
+@pytest.mark.parametrize("shape", [0.005, 0.05, 0.5, 3, 80, 999, 1001, 1e5])
+def test_gamma_means_and_their_slopes_match_scipy(shape, n_classes):
+    means, slopes = _distributions.gamma_means(shape, n_classes)
+    assert means == pytest.approx(gamma_classes(shape, n_classes), rel=1e-8)
+    up, down = (gamma_classes(shape * (1 + h), n_classes) for h in (1e-4, -1e-4))
+    assert slopes * shape == pytest.approx((up - down) / 2e-4, rel=1e-4, abs=1e-6)
+
+
 def test_beta_cdf_matches_scipy():
     p, q, x = np.random.default_rng(0).uniform(0.02, [[3], [3], [0.99]], (3, 200))
-    assert _beta.cdf(p, q, x) == pytest.approx(special.betainc(p, q, x), rel=1e-12)
+    assert _distributions.beta_cdf(p, q, x) == pytest.approx(special.betainc(p, q, x), rel=1e-12)
 
 
 @pytest.mark.parametrize("shape", TREES)

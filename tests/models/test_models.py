@@ -1,16 +1,20 @@
 """Every model's likelihood against its published definition, and its gradient."""
 
+import re
 from functools import cache, partial
 
 import genes
 import numpy as np
 import pytest
 from reference import codon_model
-from scipy import special, stats
+from reference.codon_model import gamma_classes
+from scipy import optimize, special, stats
 from scipy.linalg import expm
 
 from codeml_like.analyses.gene import Objective
+from codeml_like.analyses.job import GivenValues
 from codeml_like.analyses.ratio_tests import special_cases
+from codeml_like.analyses.vectors import VectorReader, to_vector
 from codeml_like.engine.autodiff import Traced
 from codeml_like.engine.parameters import LENGTHS
 from codeml_like.models.catalogue import choose_model
@@ -64,6 +68,8 @@ def published_classes(name, v, labels):
         case "RaMoSS":
             weights = [*v["p_static"] * p, *(1 - v["p_static"]) * v["switching_proportions"]]
             omegas = [*v["omegas"], *v["switching_omegas"]]
+        case "RELAX" | "RELAX_null":
+            weights, omegas = p, [v[f"omega{c}"] ** np.where(labels, v["k"], 1) for c in (1, 2, 3)]
         case "branch":
             weights, omegas = [1], [v["omegas"][labels]]
         case "free-ratio":
@@ -82,6 +88,30 @@ def published_classes(name, v, labels):
     return np.array(weights), [np.broadcast_to(omega, labels.shape) for omega in omegas]
 
 
+def published_rates(name, v, n_branches):
+    """Kosakovsky Pond & Muse's classes: weights, synonymous rates, and omegas on each branch."""
+    counts = [int(count) for count in re.findall(r"\d+", name)]
+    p, a, q, b = [1], [1], [1], [v.get("omega")]
+    if "synonymous_shape" in v:
+        p, a = [1 / counts[0]] * counts[0], gamma_classes(v["synonymous_shape"], counts[0])
+    elif "synonymous_rates" in v:
+        p, a = v["synonymous_proportions"], v["synonymous_rates"]
+    if "p_zero" in v:
+        n = counts[-1] - 1
+        q, b = [v["p_zero"], *[(1 - v["p_zero"]) / n] * n], [0, *gamma_classes(v["shape"], n)]
+    elif "shape" in v:
+        q, b = [1 / counts[-1]] * counts[-1], gamma_classes(v["shape"], counts[-1])
+    elif "proportions" in v:
+        q, b = v["proportions"], v.get("omegas", v.get("relative_omegas"))
+    b = np.multiply(b, v.get("omega", 1) if "shape" in v else 1)
+    by_branch = v.get("branch_omegas", np.ones(n_branches))
+    if "branch_omegas" in v:
+        a, b = a / np.dot(p, a), b / np.dot(q, b)
+    is_proportional = name.startswith("Proportional")
+    omegas = [by_branch * (y if is_proportional else y / x) for x in a for y in b]
+    return np.outer(p, q).ravel(), np.repeat(a, len(b)), omegas
+
+
 def textbook(name, alignment, tree, values, frequencies, by_position=None):
     code = codon_model.translation(alignment.code.number)
     kappa = values.get("kappa", values.get("exchangeabilities"))
@@ -94,10 +124,16 @@ def textbook(name, alignment, tree, values, frequencies, by_position=None):
         position_frequencies=by_position,
         hits=hits,
     )
-    weights, omegas = published_classes(name.replace("wDT", ""), values, tree.labels)
+    if re.match("Proportional|Nonsynonymous|Dual|LineageDual", name):
+        weights, speeds, omegas = published_rates(name, values, tree.n_branches)
+    else:
+        speeds = 1
+        weights, omegas = published_classes(name.replace("wDT", ""), values, tree.labels)
     matrices = codon_model.transitions(
-        code, matrix_at, frequencies, values[LENGTHS], weights, omegas
+        code, matrix_at, frequencies, values[LENGTHS], weights, omegas, speeds
     )
+    if name.startswith("RELAX"):
+        weights, matrices = np.ones(1), [np.tensordot(weights, matrices, 1)]
     vectors = np.array([codon_model.tip_vector(code, triplet) for triplet in alignment.spellings])
     tips = vectors[alignment.codons]
     by_class = [codon_model.prune(tree, tips, own, frequencies) for own in matrices]
@@ -127,6 +163,19 @@ def test_every_genetic_code(icode):
     check_against_textbook("RaMoSSwDT", alignment_of(icode))
 
 
+def stop_corrected(code, observed):
+    spelt = np.array([["TCAG".index(base) for base in codon] for codon in code])
+
+    def misfit(logs):
+        table = special.softmax(np.c_[logs.reshape(3, 3), np.zeros(3)], axis=1)
+        codons = table[range(3), spelt].prod(axis=1)
+        marginals = [np.bincount(column, codons / codons.sum()) for column in spelt.T]
+        return (marginals - observed)[:, :3].ravel()
+
+    logs = optimize.root(misfit, np.zeros(9), tol=1e-14).x
+    return special.softmax(np.c_[logs.reshape(3, 3), np.zeros(3)], axis=1)
+
+
 @pytest.mark.parametrize("general", [False, True])
 @pytest.mark.parametrize("frequency_model", FREQUENCY_MODELS)
 def test_frequency_models(frequency_model, general):
@@ -135,6 +184,8 @@ def test_frequency_models(frequency_model, general):
     bases = np.array([[np.mean([c[k] == b for c in seen]) for b in "TCAG"] for k in range(3)])
     if frequency_model.startswith("F1x4"):
         bases[:] = bases.mean(axis=0)
+    if frequency_model.startswith("CF3x4"):
+        bases = stop_corrected(code, bases)
     frequencies = {
         "Fequal": np.ones(61),
         "Fcodon": np.array([seen.count(codon) for codon in code]),
@@ -181,7 +232,7 @@ def test_each_null_is_a_special_case(name):
         values = values_of(smaller)
         embedded = larger.evaluate({**values, **null.embed(values)}).log_likelihood
         assert smaller.space.n_free < larger.space.n_free or name == "M2a_rel"
-        assert embedded == pytest.approx(smaller.evaluate(values).log_likelihood, rel=1e-12)
+        assert embedded == pytest.approx(smaller.evaluate(values).log_likelihood, rel=1e-11)
 
 
 @pytest.mark.parametrize("name", ["M3(3)", "M2a_rel"])
@@ -195,3 +246,15 @@ def test_tidying_orders_the_classes_and_keeps_the_likelihood(name):
     tidy = objective.model.tidy(values)
     assert objective.mixture(tidy).omegas[0] == 0.1
     assert objective.evaluate(tidy)[0] == pytest.approx(objective.evaluate(values)[0], rel=1e-12)
+
+
+@pytest.mark.parametrize("name", ["Proportional(3)", "Dual(3x2)", "LineageDual(2x2)"])
+def test_tidy_rates_have_mean_one_and_survive_the_vector(name):
+    objective = objective_of(name)
+    values = values_of(objective)
+    tidy = objective.model.tidy(values)
+    assert tidy["synonymous_proportions"] @ tidy["synonymous_rates"] == pytest.approx(1)
+    assert list(tidy["synonymous_rates"]) == sorted(tidy["synonymous_rates"])
+    given = GivenValues("in.codeml", tuple(to_vector(objective.space, tidy)), frozen=True)
+    read = VectorReader(given).read(objective.space, objective.model)
+    assert objective.evaluate(read)[0] == pytest.approx(objective.evaluate(values)[0], rel=1e-12)

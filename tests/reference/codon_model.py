@@ -6,6 +6,7 @@ from math import prod
 
 import numpy as np
 from Bio.Data import CodonTable, IUPACData
+from scipy import stats
 from scipy.linalg import block_diag, expm
 
 NCBI_TABLES = (1, 2, 3, 4, 5, 6, 9, 10, 12, 13, 15)
@@ -41,20 +42,21 @@ def rate_matrix(code, frequencies, kappa, omega, position_frequencies=None, hits
     return q - np.diag(q.sum(axis=1))
 
 
-def scaled_matrices(code, matrix_at, frequencies, weights, omegas):
+def scaled_matrices(code, matrix_at, frequencies, weights, omegas, speeds=1):
     """One Q per class, on the scale of one nucleotide change per codon over the mixture."""
     bases = np.array([list(codon) for codon in code])
     n_changes = (bases[:, None] != bases).sum(axis=2)
     synonymous, neutral = matrix_at(0.0), matrix_at(1.0)
     matrices = np.array([synonymous + omega * (neutral - synonymous) for omega in omegas])
+    matrices *= np.reshape(speeds, (-1, 1, 1))
     return matrices / np.einsum("k,i,kij,ij->", weights, frequencies, matrices, n_changes)
 
 
-def transitions(code, matrix_at, frequencies, lengths, weights, omegas):
+def transitions(code, matrix_at, frequencies, lengths, weights, omegas, speeds=1):
     """P for each class and branch, from `omegas[class][branch]`."""
     matrix_at = cache(matrix_at)
     by_branch = [
-        expm(scaled_matrices(code, matrix_at, frequencies, weights, own) * length)
+        expm(scaled_matrices(code, matrix_at, frequencies, weights, own, speeds) * length)
         for own, length in zip(np.transpose(omegas), lengths, strict=True)
     ]
     return np.swapaxes(by_branch, 0, 1)
@@ -92,3 +94,9 @@ def evolve(random, tree, frequencies, weights, matrices, n_sites):
         rows = np.array([own[branch] for own in matrices])[classes, states[parent]].cumsum(axis=1)
         states[child] = (rows < random.random((n_sites, 1)) * rows[:, -1:]).sum(axis=1)
     return np.array([states[tip] for tip in range(tree.n_tips)])
+
+
+def gamma_classes(shape, n_classes):
+    """The conditional means of equally likely classes of a gamma distribution of mean 1."""
+    edges = stats.gamma.ppf(np.linspace(0, 1, n_classes + 1), shape)
+    return n_classes * np.diff(stats.gamma.cdf(edges, shape + 1))

@@ -44,7 +44,10 @@ def goodness_of_fit(states, probabilities):
     return stats.chisquare(observed[expected > 0], expected[expected > 0], sum_check=False).pvalue
 
 
-@pytest.mark.parametrize("name", ["M0", "M8", "A", "CmD", "free-ratio", "M3wDT(2)", "RaMoSSwDT"])
+@pytest.mark.parametrize(
+    "name",
+    ["M0", "M8", "A", "CmD", "free-ratio", "M3wDT(2)", "RaMoSSwDT", "LineageDual(2x2)", "RELAX"],
+)
 def test_a_model_is_simulated_with_its_own_likelihood(name, gene):
     alignment, tree = gene
     random, made = np.random.default_rng(1), genes.make_gene(alignment, tree)

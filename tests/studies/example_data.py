@@ -11,6 +11,8 @@ import numpy as np
 from codeml_like.analyses.adaptation import fitness_generator
 from codeml_like.analyses.generators import spelt
 from codeml_like.analyses.job import Simulation
+from codeml_like.analyses.simulation import model_generator
+from codeml_like.models.catalogue import choose_model
 from codeml_like.models.codon_matrix import MatrixOptions
 
 DATA = Path(__file__).resolve().parents[2] / "ctl_examples" / "data"
@@ -32,8 +34,46 @@ like = genes.read_alignment((DATA / "selected_sites.fasta").read_text())
 tree = genes.read_tree(TREE, like.names)
 values = {"branch_lengths": 4 * tree.lengths, "kappa": 2.5}
 generator = fitness_generator(Simulation(), MatrixOptions("F3x4MG"), like, tree, values)
-rows = spelt(like.code, generator.draw(400, np.random.default_rng(2)).states)
-records = (
-    f">{name}\n{row.tobytes().decode()}\n" for name, row in zip(like.names, rows, strict=True)
+
+
+def write_fasta(name, states):
+    rows = zip(like.names, spelt(like.code, states), strict=True)
+    text = "".join(f">{taxon}\n{row.tobytes().decode()}\n" for taxon, row in rows)
+    (DATA / f"{name}.fasta").write_text(text)
+
+
+write_fasta("fixed_landscapes", generator.draw(400, np.random.default_rng(2)).states)
+
+
+def write_simulated(name, model, newick, n_sites, values):
+    tree = genes.read_tree(newick, like.names)
+    values |= {"branch_lengths": tree.lengths, "kappa": 2.5}
+    generator = model_generator(genes.make_gene(like, tree), choose_model(model).on(tree), values)
+    write_fasta(name, generator.draw(n_sites, np.random.default_rng(3)).states)
+
+
+write_simulated(
+    "fast_sites",
+    "Dual(2x2)",
+    TREE.replace("#1", ""),
+    400,
+    {
+        "synonymous_proportions": np.array([0.8, 0.2]),
+        "synonymous_rates": np.array([0.35, 3.6]),
+        "proportions": np.array([0.75, 0.25]),
+        "omegas": np.array([0.05, 1.2]),
+    },
 )
-(DATA / "fixed_landscapes.fasta").write_text("".join(records))
+write_simulated(
+    "relaxed_clade",
+    "RELAX",
+    TREE.replace("#1", "$1"),
+    400,
+    {
+        "proportions": np.array([0.6, 0.35, 0.05]),
+        "omega1": 0.02,
+        "omega2": 0.3,
+        "omega3": 3,
+        "k": 0.3,
+    },
+)

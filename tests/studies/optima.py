@@ -11,17 +11,22 @@ from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from zlib import crc32
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import genes
 import numpy as np
+from shared import SHARED
 
 from codeml_like.analyses.gene import Objective
+from codeml_like.data.foreground import branch_name, label_foreground
 from codeml_like.models.catalogue import choose_model
+from codeml_like.models.codon_matrix import MatrixOptions
 
 MODELS = ("M1a", "M2a", "M2a_rel", "M3(3)", "M7", "M8", "M8a", "A", "A_null", "CmC", "CmD")
+REAL = ("bglobin", "adh", "flavNS5", "HepatitisD", "ENCenv", "COXI")
 
 
 def simulated_gene(seed):
@@ -42,11 +47,24 @@ def simulated_gene(seed):
     return alignment, genes.read_tree(newick, alignment.names)
 
 
+def real_gene(name):
+    """With the clade nearest to a quarter of the taxa as the foreground."""
+    path = SHARED / "data" / "hyphy" / name
+    alignment = genes.read_alignment(path.with_suffix(".phy").read_text(), int(name == "COXI"))
+    tree = genes.read_tree(path.with_suffix(".nwk").read_text(), alignment.names)
+    stem = np.abs(tree.sum_below(np.ones(tree.n_tips)) - tree.n_tips / 4).argmin()
+    clade = branch_name(tree, alignment.names, stem).replace("stem", "clade")
+    return alignment, label_foreground(tree, alignment.names, clade)
+
+
 def shortfalls(seed, models, n_starts):
     """For each model: how far the default is below the best known, and its seconds."""
-    alignment, tree = simulated_gene(seed)
-    gene = genes.make_gene(alignment, tree)
-    search, random = genes.make_search(alignment, gene), np.random.default_rng(seed)
+    alignment, tree = real_gene(seed) if seed in REAL else simulated_gene(seed)
+    gene = genes.make_gene(alignment, tree, MatrixOptions("F3x4MG", True) if seed in REAL else None)
+    search, random = (
+        genes.make_search(alignment, gene),
+        np.random.default_rng(crc32(str(seed).encode())),
+    )
     rows = []
     for name in models:
         objective = Objective(gene, choose_model(name).on(tree))
@@ -68,21 +86,22 @@ def main():
     parser.add_argument("--first-seed", type=int, default=1000)
     parser.add_argument("--starts", type=int, default=12)
     parser.add_argument("--models", nargs="+", default=MODELS)
+    parser.add_argument("--real", nargs="+", default=(), choices=REAL, help="genes to add")
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
     work = partial(shortfalls, models=options.models, n_starts=options.starts)
-    seeds = range(options.first_seed, options.first_seed + options.genes)
+    seeds = [*options.real, *range(options.first_seed, options.first_seed + options.genes)]
     by_model = defaultdict(list)
     with ProcessPoolExecutor(options.workers) as pool:
         for rows in pool.map(work, seeds):
             for name, *row in rows:
                 by_model[name].append(row)
-    print("model     within 0.01  converged  mean s  misses (seed: shortfall)")
+    print("model       within 0.01  converged  mean s  misses (seed: shortfall)")
     for name, rows in by_model.items():
         misses = [f"{seed}: {gap:.2f}" for seed, gap, _, _ in rows if gap > 0.01]
         converged, seconds = np.sum([row[2:] for row in rows], axis=0)
         print(
-            f"{name:8} {len(rows) - len(misses):6}/{len(rows):<5} {converged:9.0f} "
+            f"{name:10} {len(rows) - len(misses):6}/{len(rows):<5} {converged:9.0f} "
             f"{seconds / len(rows):7.3f}  {', '.join(misses)}"
         )
 

@@ -1,0 +1,78 @@
+"""RELAX: is selection weaker or stronger on the test branches than on the others?"""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..engine.autodiff import Number, derive, join, plain
+from ..engine.parameters import Parameter, Values, proportions
+from .base import INTENSITY_CHANGE, CodonModel, Null, SiteClasses, Stone, ratio
+from .site import one_type
+
+# 0 ** k has no slope in k, so the ratios stop short of it.
+_CONSERVED = tuple(ratio(name, 1e-10, 1.0) for name in ("omega1", "omega2"))
+_SELECTED = Parameter("omega3", 1.0, 1e10, midpoint=10.0)
+_EXPONENT = Parameter("k", 0.0, 50.0, midpoint=1.0)
+# A class this fast is at equilibrium on any branch, and a faster one only costs accuracy.
+_LOG_FASTEST = float(np.log(1e5))
+
+
+def _power(omegas: Number, k: Number) -> Number:
+    base, exponent = plain(omegas) + 1e-300, plain(k)
+    logs = np.log(base)
+    powers = np.exp(np.minimum(exponent * logs, _LOG_FASTEST))
+    moving = powers * (exponent * logs < _LOG_FASTEST)
+    return derive(
+        powers, (omegas, lambda g: g * moving * exponent / base), (k, (moving * logs).dot)
+    )
+
+
+class EqualIntensity(CodonModel):
+    """The null: every branch draws from the same three ratios."""
+
+    name = "RELAX_null"
+    family = "RELAX"
+    citation = "Wertheim, Murrell, Smith, Kosakovsky Pond & Scheffler 2015, Mol. Biol. Evol. 32:820"
+    parameters = (proportions(3), *_CONSERVED, _SELECTED, _EXPONENT.fixed_at(1.0))
+    layout = one_type(3)
+    is_blended = True
+
+    def site_classes(self, *values: Number) -> SiteClasses:
+        return SiteClasses(values[0], _power(join(*values[1:4]), 1.0))
+
+    def starts(self, omega: float) -> Iterator[Sequence[Any]]:
+        low = min(omega, 0.6)
+        yield (0.98 - 0.6 * low, 0.6 * low, 0.02), low / 5, 0.9, 15.0, 1.0
+        yield (0.45, 0.45, 0.1), low / 50, low, 1.2 + 5 * omega, 1.0
+        yield (0.8, 0.198, 0.002), low / 10, min(4 * low, 0.9), 300.0, 1.0
+
+    def tidy(self, values: Values) -> Values:
+        weights, omega1, omega2, omega3, k = self.own(values)
+        if omega2 < omega1:
+            weights, omega1, omega2 = weights[[1, 0, 2]], omega2, omega1
+        return {**values, **self.named([weights, omega1, omega2, omega3 if weights[2] else 1, k])}
+
+
+class Relax(EqualIntensity):
+    """The test branches, labelled 1, have the ratios to the power k."""
+
+    name = "RELAX"
+    parameters = (*EqualIntensity.parameters[:-1], _EXPONENT)
+    layout = np.array([[0, 3], [1, 4], [2, 5]])
+
+    def site_classes(self, *values: Number) -> SiteClasses:
+        omegas = join(*values[1:4])
+        return SiteClasses(values[0], join(_power(omegas, 1.0), _power(omegas, values[4])))
+
+    def starts(self, omega: float) -> Iterator[Sequence[Any]]:
+        for start, k in zip(super().starts(omega), (0.4, 2.0), strict=False):
+            yield *start[:-1], k
+        # A large power turns a ratio just above 1 into positive selection on the test branches.
+        yield (0.45, 0.45, 0.1), omega / 5, min(omega, 0.9), 1.05, 20.0
+
+    def stepping_stones(self) -> Iterator[Stone]:
+        yield Stone(EqualIntensity(), lambda v: [v], exact=True, n_places=3)
+
+    def nulls(self) -> Iterator[Null]:
+        yield Null(EqualIntensity(), lambda v: v, (INTENSITY_CHANGE,))
