@@ -238,4 +238,5 @@ def test_tables_1_to_3_of_jones_et_al():
     by_category = list(fits[-1]["lnL_by_category"].values())
     assert by_category == pytest.approx([-516, -496, -34215, -53408], abs=1)
     rows = [line.split("\t") for line in Path("mlc.sites.tsv").read_text().splitlines()]
-    assert sum(row[2] == "RaMoSSwDT" and float(row[-1]) > 0.8 for row in rows) == 296
+    switching = rows[0].index("p_switching")
+    assert sum(row[2] == "RaMoSSwDT" and float(row[switching]) > 0.8 for row in rows) == 296
