@@ -174,7 +174,7 @@ def _plain_arrays(group: Classes, precision: Precision) -> Classes:
     roots[:, :n_states] = plain(group.roots)
     rates, times = (np.ascontiguousarray(plain(x), dtype=float) for x in (group.rates, group.times))
     blend = None if group.blend is None else plain(group.blend).astype(precision.dtype)
-    return Classes(group.space, group.matrices, group.clocks, rates, times, roots, blend)
+    return group._replace(rates=rates, times=times, roots=roots, blend=blend)
 
 
 def _transition_keys(group: Classes) -> np.ndarray:

@@ -28,6 +28,9 @@ class Classes(NamedTuple):
 
     With `blend`, each site on each branch draws afresh one of the matrices from `matrices[k, b]`
     on, with those weights.
+
+    If `is_discrete`, `rates` are the transition matrices themselves, (n_matrices, n_states,
+    n_states) with a row for each state above the branch, and the times are not used.
     """
 
     space: StateSpace
@@ -37,6 +40,7 @@ class Classes(NamedTuple):
     times: Number  # (n_times,)
     roots: Number  # (n_classes, n_states), or (n_states,) for all
     blend: Number | None = None
+    is_discrete: bool = False
 
 
 class Process(NamedTuple):

@@ -122,10 +122,7 @@ class Strand:
         store = own if store is None else store
         shape = (len(self.members), self._n_patterns)
         likelihoods, powers = np.empty(shape, precision.dtype), np.empty(shape, np.intc)
-        exponentiator = self._workspace.exponentiator(self._space, precision)
-        exponentiator.forward(classes.rates[self.matrices], classes.times, self._wanted, store)
-        if classes.blend is not None:
-            exponentiator.blend(classes.blend, *self._blends, store)
+        self._store_transitions(classes, store, precision)
         exponents = np.empty(self._n_rows, np.intc)
         self._pruner(precision).forward(
             store, exponents, scratch, classes.roots[self.members], likelihoods, powers
@@ -140,6 +137,10 @@ class Strand:
         rates, roots = classes.rates[self.matrices], classes.roots[self.members]
         slopes = zero_slopes(classes._replace(rates=rates, roots=roots))
         self._pruner(precision).backward(store, adjoints, scratch, roots, seeds, slopes.roots)
+        if classes.is_discrete:
+            own = adjoints.reshape(-1, self._width)[self._matrix_rows(), : self._space.n_states]
+            np.add.at(slopes.rates, self._wanted[:, 0], own.swapaxes(1, 2))
+            return slopes
         exponentiator = self._workspace.exponentiator(self._space, precision)
         if classes.blend is not None:
             exponentiator.reverse_blend(classes.blend, *self._blends, store, adjoints, slopes.blend)
@@ -147,6 +148,21 @@ class Strand:
             rates, classes.times, self._wanted, adjoints, slopes.rates, slopes.times
         )
         return slopes
+
+    def _store_transitions(self, classes: Classes, store: np.ndarray, precision: Precision) -> None:
+        rates = classes.rates[self.matrices]
+        if classes.is_discrete:
+            rows, at = store.reshape(-1, self._width), self._matrix_rows()
+            rows[at] = 0
+            rows[at, : self._space.n_states] = rates[self._wanted[:, 0]].swapaxes(1, 2)
+            return
+        exponentiator = self._workspace.exponentiator(self._space, precision)
+        exponentiator.forward(rates, classes.times, self._wanted, store)
+        if classes.blend is not None:
+            exponentiator.blend(classes.blend, *self._blends, store)
+
+    def _matrix_rows(self) -> np.ndarray:
+        return self._wanted[:, 2:] + np.arange(self._space.n_states)
 
     def _private(self, precision: Precision) -> tuple[np.ndarray, np.ndarray]:
         memory = self._workspace.private(self._scratch_size + self.size, precision)
