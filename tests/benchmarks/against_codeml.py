@@ -6,41 +6,20 @@ python tests/benchmarks/against_codeml.py --folders A B   your own, each with a 
 """
 
 import argparse
-import os
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from paml import CODEML, lay_out_case, log_likelihoods
 from shared import SHARED
+from timing import PYCODEML, measure, typical
 
-PYCODEML = Path(sys.executable).with_name("pycodeml")
 SLOW = 10.0  # seconds of codeml
-REPEATS = 3
-
-
-def measure(command, folder):
-    """CPU seconds and peak megabytes. A child's peak is never below this script's own."""
-    # Installed packages have their bytecode cached.
-    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-    environment["OPENBLAS_NUM_THREADS"] = "1"
-    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    process = subprocess.Popen(command, cwd=folder, env=environment, **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = status
-    if status:
-        sys.exit(f"{command[0]} failed in {folder}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
-def typical(command, folder):
-    return tuple(map(median, zip(*(measure(command, folder) for _ in range(REPEATS)), strict=True)))
 
 
 def compare(folder):
