@@ -11,12 +11,13 @@ from ..engine.likelihood import Evaluation
 from ..engine.optimiser import TOLERANCE, Climb, Point, Summit
 from ..engine.parameters import LENGTHS, Parameter, Space, Values
 from ..engine.workspace import DOUBLE, SINGLE
-from .gene import MAX_LENGTH, Objective
+from ..models.clocks import MAX_LENGTH
+from .gene import Objective
 from .probes import promising_probes
 
 AGREEMENT = 0.002  # starts that end this close in lnL agree
 ROUGH = 1e-4  # the tolerance of a fit that only serves as a start
-_NEAR_TOP = 2e-3  # with this little lnL left to gain, climbs can be ranked
+NEAR_TOP = 2e-3  # with this little lnL left to gain, climbs can be ranked
 # Summed squares of the differences between two fits' site lnL. A standard error is about 1.
 _SAME_SUMMIT, _SAME_HILL = 0.004, 0.04
 _WITHIN_REACH = 2.0  # how far below the best a screened start is still worth climbing
@@ -86,7 +87,7 @@ class _Ends(Generic[Extra]):
     def outranks(self, point: Point, headroom: float) -> bool:
         """Whether a climb is at a known end, or near the top of a clearly lower hill."""
         deficit = height(self.best) - point.log_likelihood if self._summits else 0
-        return headroom < min(_NEAR_TOP, deficit / 100) or self.holds(point)
+        return headroom < min(NEAR_TOP, deficit / 100) or self.holds(point)
 
     def _find(self, point: Point | Summit) -> int | None:
         """An end that gives every site the same likelihood, whatever its parameters."""
@@ -147,7 +148,7 @@ class Ascents:
         paused: _Ends[tuple[Climb, np.ndarray | None]] = _Ends(self._counts)
 
         def is_near_top(point: Point, headroom: float) -> bool:
-            return headroom < _NEAR_TOP or paused.holds(point) or ends.holds(point)
+            return headroom < NEAR_TOP or paused.holds(point) or ends.holds(point)
 
         for start, count in zip(starts, n_starts or [1] * len(starts), strict=True):
             if objective.lengths_are_free:

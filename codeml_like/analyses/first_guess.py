@@ -14,7 +14,11 @@ def first_guess(gene: Gene, alignment: CodonAlignment) -> Values:
         branch_changes(gene.patterns, gene.tree, alignment.base_sets[:, position])
         for position in range(3)
     )
-    seen = (changes + 0.05) / alignment.n_sites
+    lengths = corrected_lengths(np.asarray(changes), alignment.n_sites)
+    return {LENGTHS: lengths, **gene.matrix.start(2.5), "omega": 0.25}
+
+
+def corrected_lengths(changes: np.ndarray, n_sites: float) -> np.ndarray:
+    seen = (changes + 0.05) / n_sites
     # Parsimony misses repeated changes, about this many.
-    lengths = seen * (1 + seen)
-    return {LENGTHS: np.minimum(lengths, 3.0), **gene.matrix.start(2.5), "omega": 0.25}
+    return np.minimum(seen * (1 + seen), 3.0)

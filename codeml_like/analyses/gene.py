@@ -13,10 +13,9 @@ from ..engine.patterns import Patterns, find_patterns
 from ..engine.process import Classes, Process
 from ..engine.workspace import DOUBLE, Precision, Workspace
 from ..models.base import CodonModel
+from ..models.clocks import MAX_LENGTH, MIN_LENGTH
 from ..models.codon_matrix import CodonMatrix, MatrixOptions, Rates
 
-# codeml stops at 4e-6 or at about 1e-8, by its `method`. The lower floor is never the worse fit.
-MIN_LENGTH, MAX_LENGTH = 1e-8, 50.0
 # A blended class may be saturated on every branch. Its changes then say nothing about length.
 _LARGEST_COUNTED_OMEGA = 100.0
 

@@ -14,11 +14,12 @@ from ..engine.parameters import LENGTHS, Parameter
 from ..engine.patterns import find_patterns
 from ..engine.workspace import Workspace
 from ..models.base import ratio
+from ..models.clocks import MAX_LENGTH
 from ..models.codon_matrix import CodonMatrix
 from ..models.site import OneRatio
 from .divergence import divergence
 from .first_guess import first_guess
-from .gene import MAX_LENGTH, Gene, Objective
+from .gene import Gene, Objective
 from .job import Job
 from .results import PairFit
 from .vectors import to_vector

@@ -1,6 +1,6 @@
 """What a job finds, as plain data."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -8,8 +8,12 @@ from ..data.alignment import CodonAlignment
 from ..data.tree import Tree
 from ..engine.parameters import Values
 from ..models.base import CodonModel
-from ..models.catalogue import ModelChoice
 from .job import Job
+
+if TYPE_CHECKING:
+    from .site_results import SiteFit
+
+AnyFit: TypeAlias = "Fit | SiteFit"
 
 LEVEL = 0.05  # of significance, wherever a result is put into words
 STRONG_SUPPORT = 100.0  # the Bayes factor of Kosakovsky Pond & Muse (2005)
@@ -137,9 +141,9 @@ class Fit(NamedTuple):
 
 
 class RatioTest(NamedTuple):
-    contrast: tuple[ModelChoice, ModelChoice]
-    null: Fit
-    alternative: Fit
+    contrast: tuple[Any, Any]  # the two models, as the job names them
+    null: AnyFit
+    alternative: AnyFit
     statistic: float
     df: int
     distribution: str
@@ -214,7 +218,7 @@ class Simulations(NamedTuple):
 class TreeSupport(NamedTuple):
     """One tree against the best; None where a test does not apply."""
 
-    fit: Fit
+    fit: AnyFit
     difference: float
     standard_error: float
     p_kh: float | None

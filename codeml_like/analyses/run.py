@@ -55,7 +55,7 @@ def _run_dataset(
     result = DatasetResult(
         alignment,
         CodonMatrix(job.matrix, alignment, alignment.codons).frequencies,
-        saturated_log_likelihood(alignment),
+        saturated_log_likelihood(alignment.codons, alignment.compatible),
         site_categories(alignment),
         counted_distances(alignment, columns),
         parsimony_scores={},

@@ -9,7 +9,8 @@ from ..data.messages import counted, listed, listed_names
 from ..data.tree import Tree
 from ..engine.parameters import LENGTHS, Parameter, Space, Values
 from ..engine.patterns import distinct_columns
-from .gene import MAX_LENGTH, Objective
+from ..models.clocks import MAX_LENGTH
+from .gene import Objective
 from .results import Fit, PairFit
 
 SATURATED_DS = 3.0
@@ -29,23 +30,23 @@ def _element_names(parameter: Parameter, tree: Tree, by_branch: bool) -> list[st
     return [f"{parameter.name}[{key}]" for key in keys]
 
 
-def _named(objective: Objective, parameter: Parameter, chosen: np.ndarray) -> list[str]:
-    is_branch_omega = objective.model.has_branch_omegas and parameter.informed_by is not None
-    by_branch = parameter.name == LENGTHS or is_branch_omega
-    names = _element_names(parameter, objective.gene.tree, by_branch)
+def _named(tree: Tree, parameter: Parameter, chosen: np.ndarray) -> list[str]:
+    if not chosen.any():
+        return []
+    is_one_each = np.array_equal(np.asarray(parameter.informed_by), range(tree.n_branches))
+    names = _element_names(parameter, tree, parameter.name == LENGTHS or is_one_each)
     return [names[element] for element in np.flatnonzero(chosen)]
 
 
-def at_bounds(objective: Objective, values: Values) -> Iterator[str]:
-    space: Space = objective.space
+def at_bounds(space: Space, tree: Tree, values: Values) -> Iterator[str]:
     for p in space.parameters:
         value, place = np.atleast_1d(values[p.name]), space.places[p.name]
         if p.is_simplex:
-            yield from _named(objective, p, value < 1e-7)
+            yield from _named(tree, p, value < 1e-7)
         else:
             lower, upper = space.lower[place], space.upper[place]
             close = (value < lower * (1 + 1e-5) + 1e-8) | (value > upper * (1 - 1e-5))
-            yield from _named(objective, p, close & (lower < upper))
+            yield from _named(tree, p, close & (lower < upper))
 
 
 def _blank_branches(alignment: CodonAlignment, tree: Tree) -> np.ndarray:
@@ -65,7 +66,7 @@ def idle_omegas(objective: Objective, alignment: CodonAlignment, values: Values)
             changes = _changes(alignment, objective.gene.tree, values)
             is_silent = np.bincount(p.informed_by, changes, p.n_elements) < _NO_CHANGE
             is_free = objective.space.is_free[objective.space.places[p.name]]
-            yield from _named(objective, p, is_silent & is_free)
+            yield from _named(objective.gene.tree, p, is_silent & is_free)
 
 
 def alignment_warnings(alignment: CodonAlignment) -> Iterator[str]:

@@ -6,14 +6,14 @@ from math import erfc, sqrt
 import numpy as np
 
 from ..engine.patterns import Patterns
-from .results import Fit, TreeSupport
+from .results import AnyFit, TreeSupport
 
 N_RESAMPLES = 10_000
 _BATCHES = 100
 _TIE = 1e-5
 
 
-def compare_trees(fits: Sequence[Fit], patterns: Patterns, seed: int) -> list[TreeSupport]:
+def compare_trees(fits: Sequence[AnyFit], patterns: Patterns, seed: int) -> list[TreeSupport]:
     """For fits of one model on different trees. `patterns` are the distinct columns."""
     counts = patterns.counts
     n_sites = int(counts.sum())

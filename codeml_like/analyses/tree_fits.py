@@ -1,6 +1,7 @@
 """All the fits and tests of a job on one alignment and one tree."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -92,7 +93,8 @@ class TreeFits:
         for choice in job.models:
             for setting in settings_of(job, choice, alignment, Setting(gene.tree, tree_number)):
                 objective = Objective(gene._replace(tree=setting.tree), choice.on(setting.tree))
-                given = vectors.read(objective.space, objective.model) if vectors else None
+                name, in_logs = objective.model.name, choice.family not in ("M1a", "M8")
+                given = vectors.read(objective.space, name, in_logs) if vectors else None
                 self._entries.append(_Entry(choice, setting, objective, given))
         self._nested = [] if self._frozen else list(self._nested_pairs())
         exact = bool(self._nested) or any(choice.family == "M0" for choice in job.models)
@@ -117,6 +119,10 @@ class TreeFits:
                 for e, fit in zip(self._entries, fits, strict=True)
             ]
         return fits, self._tests(fits)
+
+    @cached_property
+    def saturated_log_likelihood(self) -> float:
+        return saturated_log_likelihood(self.alignment.codons, self.alignment.compatible)
 
     def _first_guesses(self) -> list[Values]:
         guess = first_guess(self.gene, self.alignment)
@@ -203,13 +209,13 @@ class TreeFits:
             log_likelihood=summit.log_likelihood,
             by_site=by_site,
             values=values,
-            estimated=tuple(n for n, place in space.places.items() if space.is_free[place].any()),
+            estimated=space.estimated,
             vector=to_vector(space, values),
             n_lengths=int(space.is_free[space.places[LENGTHS]].sum()),
             converged=summit.converged,
             n_starts=optimum.n_starts,
             n_agreeing=optimum.n_agreeing,
-            at_bounds=tuple(support.at_bounds(objective, values)),
+            at_bounds=tuple(support.at_bounds(space, objective.gene.tree, values)),
             idle=tuple(support.idle_omegas(objective, self.alignment, values)),
             weights=mixture.weights,
             omegas=mixture.omegas[model.layout],
@@ -221,12 +227,11 @@ class TreeFits:
         )
 
     def _tests(self, fits: list[Fit]) -> list[RatioTest]:
-        saturated = saturated_log_likelihood(self.alignment) if self._nested else 0
         by_contrast: dict[tuple[ModelChoice, ModelChoice], dict[str | None, RatioTest]] = {}
         for null, alternative, how in sorted(self._nested, key=lambda n: (n.alternative, n.null)):
             contrast = (self._entries[null].choice, self._entries[alternative].choice)
             if how.is_standard if self._job.tests is None else contrast in self._job.tests:
-                deviance = 2 * (saturated - self.search.baseline.log_likelihood)
+                deviance = 2 * (self.saturated_log_likelihood - self.search.baseline.log_likelihood)
                 test = ratio_test(contrast, fits[null], fits[alternative], how, deviance)
                 by_contrast.setdefault(contrast, {})[test.alternative.setting.foreground] = test
         tests: list[RatioTest] = []

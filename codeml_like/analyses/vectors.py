@@ -4,7 +4,7 @@ import numpy as np
 
 from ..data.errors import InputError
 from ..engine.parameters import Parameter, Space, Values
-from ..models.base import CodonModel
+from ..models.clocks import Timing
 from .job import GivenValues
 
 
@@ -14,30 +14,44 @@ def to_vector(space: Space, values: Values) -> np.ndarray:
     return np.concatenate(elements)[space.counted]
 
 
+def timed_vector(space: Space, timing: Timing, values: Values) -> np.ndarray:
+    """Under a clock, the vector starts with the nodes' ages."""
+    times, rest = np.split(to_vector(space, values), [Space(timing.parameters).n_free])
+    return np.concatenate([timing.printed(times, values), rest])
+
+
 class VectorReader:
     """Hands out given values, fit by fit."""
 
     def __init__(self, given: GivenValues) -> None:
         self._given = given
         self._used = 0
+        self.is_frozen = given.frozen
 
-    def read(self, space: Space, model: CodonModel) -> Values:
+    def read(
+        self, space: Space, name: str, in_logs: bool = True, timing: Timing | None = None
+    ) -> Values:
+        """With `in_logs`, proportions to start from are logs of their ratio to the last."""
         given, first = self._given, self._used
         self._used += len(space.counted)
         if self._used > len(given.numbers):
             raise InputError(
-                f"{given.source}: {model.name} has {len(space.counted)} parameters, but only "
+                f"{given.source}: {name} has {len(space.counted)} parameters, but only "
                 f"{len(given.numbers) - first} values are left for it. Add the others, or remove "
                 "the file if it is left from another run."
             )
         flat = space.lower.copy()
-        flat[space.counted] = given.numbers[first : self._used]
+        numbers = np.array(given.numbers[first : self._used])
+        if timing and given.frozen:
+            n_times = Space(timing.parameters).n_free
+            numbers[:n_times] = timing.unprinted(numbers[:n_times])
+        flat[space.counted] = numbers
         values: Values = {}
         for p in space.parameters:
-            value = self._completed(p, flat[space.places[p.name]], model, values)
+            value = self._completed(p, flat[space.places[p.name]], in_logs, values)
             if given.frozen and not p.admits(value):
                 raise InputError(
-                    f"{given.source}: the values for {p.name} of {model.name} are "
+                    f"{given.source}: the values for {p.name} of {name} are "
                     f"impossible ({', '.join(f'{x:g}' for x in value[:8])}). They go in the order "
                     "of the line under lnL in the main output."
                 )
@@ -45,7 +59,7 @@ class VectorReader:
         return values
 
     def _completed(
-        self, p: Parameter, value: np.ndarray, model: CodonModel, earlier: Values
+        self, p: Parameter, value: np.ndarray, in_logs: bool, earlier: Values
     ) -> np.ndarray:
         if p.mean_by:
             weights = earlier[p.mean_by]
@@ -53,8 +67,7 @@ class VectorReader:
             return np.append(value[:-1], rest / weights[-1] if weights[-1] > 0 else 1)
         if not p.is_simplex:
             return value
-        if not self._given.frozen and model.family not in ("M1a", "M8"):
-            # These start values are logs of the ratio to the last proportion.
+        if in_logs and not self.is_frozen:
             value = np.exp(np.append(np.clip(value, -99, 99), 0))
             return value / value.sum()
         rest = 1 - value.sum()

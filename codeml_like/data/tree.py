@@ -19,6 +19,7 @@ class Tree(NamedTuple):
     labels: np.ndarray  # (n_branches,), the branch type, 0 where unlabelled
     lengths: np.ndarray | None  # (n_branches,), NaN where one is left out; None if all are
     tip_names: tuple[str, ...] = ()  # as the tree file spells them, so without FASTA descriptions
+    ages: np.ndarray | None = None  # of the inner nodes, NaN where none is given; None if none is
 
     @property
     def n_branches(self) -> int:
@@ -59,5 +60,6 @@ class Tree(NamedTuple):
             parents=(parents - (parents > node))[kept],
             children=(self.children - (self.children > node))[kept],
             labels=self.labels[kept],
+            ages=None,
             lengths=None if lengths is None else lengths[kept],
         )

@@ -87,6 +87,11 @@ class Space:
         return len(self.free)
 
     @property
+    def estimated(self) -> tuple[str, ...]:
+        """The parameters that have a free element."""
+        return tuple(name for name, place in self.places.items() if self.is_free[place].any())
+
+    @property
     def counted(self) -> np.ndarray:
         """The free elements that are not implied by others."""
         is_counted = self.is_free.copy()

@@ -18,6 +18,8 @@ LINEAGE_VARIATION = "variation among lineages"
 HETEROTACHY = "switches of omega over time"
 SITE_VARIATION = "variation among sites"
 SYNONYMOUS_VARIATION = "variation of synonymous rates"
+RATE_VARIATION = "variation of rates among sites"
+SUBSTITUTION_PATTERN = "a richer pattern of substitution"
 INTENSITY_CHANGE = "a change in the intensity of selection"
 
 # Where to look for a better optimum: the ratios and weights that a class is tried at.

@@ -1,10 +1,12 @@
-"""Codon frequencies counted from the data, as codeml counts them."""
+"""Frequencies counted from the data, as PAML counts them."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..data.alignment import CodonAlignment
+from ..engine.patterns import Patterns
 
 PAML_FREQUENCIES = ("Fequal", "F1x4", "F3x4", "Fcodon", "F1x4MG", "F3x4MG")
 FREQUENCY_MODELS = (*PAML_FREQUENCIES, "CF3x4", "CF3x4MG")
@@ -74,6 +76,39 @@ def equilibrium(model: str, observed: Observed, bases: np.ndarray) -> np.ndarray
     if model.startswith("F1x4"):
         return _normalised(observed.bases[bases].prod(axis=1))
     return _normalised(observed.by_position[range(3), bases].prod(axis=1))
+
+
+class SiteFrequencies(NamedTuple):
+    """Of nucleotides or amino acids."""
+
+    by_sequence: np.ndarray  # (n_partitions, n_sequences, n_states)
+    by_partition: np.ndarray  # (n_partitions, n_states)
+    pooled: np.ndarray
+
+
+def site_frequencies(parts: Sequence[Patterns]) -> SiteFrequencies:
+    """Each level of pooling starts from the mean of the one before."""
+    sets = parts[0].compatible.astype(float)
+    counts = np.array([[np.bincount(r, p.counts, len(sets)) for r in p.codes] for p in parts])
+    even = np.full((*counts.shape[:2], sets.shape[1]), 1 / sets.shape[1])
+    by_sequence = _shared_out(counts, sets, even)
+    by_partition = _shared_out(counts.sum(axis=1), sets, by_sequence.mean(axis=1))
+    pooled = _shared_out(counts.sum(axis=(0, 1)), sets, by_partition.mean(axis=0))
+    return SiteFrequencies(by_sequence, by_partition, pooled)
+
+
+def _shared_out(counts: np.ndarray, sets: np.ndarray, current: np.ndarray) -> np.ndarray:
+    """Frequencies by EM, from counts of symbols along the last axis."""
+    is_plain = sets.sum(axis=1) == 1
+    plain_counts = counts[..., is_plain] @ sets[is_plain]
+    is_shared = ~is_plain & counts.reshape(-1, len(sets)).any(axis=0)
+    for _ in range(_MAX_ROUNDS if is_shared.any() else 1):
+        shares = _shares(sets[is_shared], current[..., None, :])
+        shared = (counts[..., is_shared, None] * shares).sum(axis=-2)
+        previous, current = current, _normalised(plain_counts + shared)
+        if np.linalg.norm(current - previous, axis=-1).max() < _CONVERGED:
+            break
+    return current
 
 
 def _normalised(weights: np.ndarray) -> np.ndarray:

@@ -9,13 +9,12 @@ import pytest
 from reference import codon_model
 from scipy import special, stats
 
+from codeml_like.analyses.chibar import chi2_survival, chibar2_p_value
 from codeml_like.analyses.gene import Objective
 from codeml_like.analyses.job import Dataset, Job
 from codeml_like.analyses.nei_gojobori import counted_distances
 from codeml_like.analyses.posteriors import grid_posteriors
 from codeml_like.analyses.ratio_tests import (
-    chi2_survival,
-    chibar2_survival,
     holm_adjusted,
     saturated_log_likelihood,
 )
@@ -77,7 +76,7 @@ def test_chi2_matches_scipy(df):
     for x in (1e-5, 0.3, df, 3 * df, 600):
         assert chi2_survival(x, df) == pytest.approx(stats.chi2.sf(x, df), rel=1e-10)
     below = stats.chi2.sf(df, df - 1) if df > 1 else 0
-    assert chibar2_survival(df, df) == pytest.approx((below + stats.chi2.sf(df, df)) / 2)
+    assert chibar2_p_value(df, df) == pytest.approx((below + stats.chi2.sf(df, df)) / 2)
 
 
 def test_holm():
@@ -89,7 +88,9 @@ def test_saturated_likelihood_groups_columns_by_their_gaps():
     rows = ["".join(column.split()[i] for column in columns) for i in range(2)]
     alignment = genes.read_alignment(f">a\n{rows[0]}\n>b\n{rows[1]}\n")
     expected = 3 * np.log(3 / 4) + np.log(1 / 4) + 2 * np.log(2 / 3) + np.log(1 / 3)
-    assert saturated_log_likelihood(alignment) == pytest.approx(expected)
+    assert saturated_log_likelihood(alignment.codons, alignment.compatible) == pytest.approx(
+        expected
+    )
 
 
 def test_standard_tests_have_their_distributions_and_prd():

@@ -256,5 +256,5 @@ def test_tidy_rates_have_mean_one_and_survive_the_vector(name):
     assert tidy["synonymous_proportions"] @ tidy["synonymous_rates"] == pytest.approx(1)
     assert list(tidy["synonymous_rates"]) == sorted(tidy["synonymous_rates"])
     given = GivenValues("in.codeml", tuple(to_vector(objective.space, tidy)), frozen=True)
-    read = VectorReader(given).read(objective.space, objective.model)
+    read = VectorReader(given).read(objective.space, name)
     assert objective.evaluate(read)[0] == pytest.approx(objective.evaluate(values)[0], rel=1e-12)

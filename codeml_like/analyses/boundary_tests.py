@@ -1,0 +1,107 @@
+"""Tests between nucleotide models, whose null distribution follows from which of the tested
+parameters lie on a boundary (Goldman & Whelan 2000).
+"""
+
+from collections.abc import Iterator, Sequence
+from math import acos, pi
+
+import numpy as np
+
+from ..models.base import RATE_VARIATION, SUBSTITUTION_PATTERN
+from ..models.chains import SiteModel
+from ..models.nucleotide import GENERAL, WITH_FREQUENCIES, contains
+from .chibar import chibar2_p_value
+from .ratio_tests import likelihood_ratio
+from .results import RatioTest
+from .site_objective import SiteData, SiteObjective
+from .site_results import SiteFit
+from .site_search import start_from
+
+Contrast = tuple[SiteModel, SiteModel]
+_STEP = 1e-5
+
+
+def is_nested(null: SiteModel, alternative: SiteModel) -> bool:
+    return (
+        null != alternative
+        and null.family not in GENERAL
+        and contains(alternative.family, null.family)
+        and null.n_gamma in (0, alternative.n_gamma)
+        and null.has_invariant <= alternative.has_invariant
+        and alternative.fixed_kappa in (None, null.fixed_kappa)
+        and alternative.fixed_shape in (None, null.fixed_shape)
+        # A kappa means something else in F84.
+        and (alternative.fixed_kappa is None or alternative.family != "F84" or null.family == "F84")
+    )
+
+
+def boundary_tests(
+    data: SiteData, fits: Sequence[SiteFit], contrasts: Sequence[Contrast] | None
+) -> Iterator[RatioTest]:
+    """For fits on one tree. Without `contrasts`, all nested pairs are tested."""
+    for alternative in fits:
+        for null in fits:
+            contrast = (null.model, alternative.model)
+            if is_nested(*contrast) if contrasts is None else contrast in contrasts:
+                yield _test(data, null, alternative)
+
+
+def _test(data: SiteData, null: SiteFit, alternative: SiteFit) -> RatioTest:
+    df = alternative.n_parameters + alternative.n_counted - null.n_parameters - null.n_counted
+    added = [name for name in alternative.estimated if name not in null.values]
+    bounded = [name for name in added if name.startswith(("shape", "p_invariant"))]
+    # Counted frequencies are not at a maximum, so only convention gives them degrees of freedom.
+    is_asymptotic = null.n_counted == alternative.n_counted or not (
+        {null.model.family, alternative.model.family} & set(WITH_FREQUENCIES)
+    )
+    weights, name = {df: 1.0}, f"chi2({df})"
+    if len(bounded) == 2:
+        both = _share_off_both_bounds(data, null, alternative, bounded)
+        weights = {df - 2: 0.5 - both, df - 1: 0.5, df: both}
+        name = f"chibar2({df}; {0.5 - both:.3f}, 0.5, {both:.3f})"
+    elif bounded:
+        # With more on a boundary, this is the most cautious mixture that they could have.
+        weights, name = {df - 1: 0.5, df: 0.5}, f"chibar2({df})"
+        is_asymptotic &= len(bounded) == 1
+    statistic = likelihood_ratio(null, alternative)
+    processes = (SUBSTITUTION_PATTERN,) * (df > len(bounded)) + (RATE_VARIATION,) * bool(bounded)
+    return RatioTest(
+        (null.model, alternative.model),
+        null,
+        alternative,
+        statistic,
+        df,
+        name,
+        is_asymptotic,
+        chibar2_p_value(statistic, weights=weights) if df else 1.0,
+        None,
+        processes,
+    )
+
+
+def _share_off_both_bounds(
+    data: SiteData, null: SiteFit, alternative: SiteFit, bounded: Sequence[str]
+) -> float:
+    """How often two boundary parameters are both estimated inside (Self & Liang 1987, case 7).
+
+    That depends on the correlation of their scores at the null, given those of the others.
+    """
+    from .standard_errors import site_scores
+
+    objective = SiteObjective(data, null.setting.tree, alternative.model)
+    values, space = start_from(objective, null), objective.space
+
+    def by_pattern(moved: dict) -> np.ndarray:
+        return objective.evaluate(moved).by_pattern
+
+    inward = [{name: 1 / _STEP if name.startswith("shape") else _STEP} for name in bounded]
+    tested = np.array([by_pattern(values | step) for step in inward]) - by_pattern(values)
+    is_other = space.is_free.copy()
+    is_other[[space.places[name].start for name in bounded]] = False
+    others = site_scores(space, by_pattern, values)[is_other[space.free]]
+    tested, others = (scores.T * np.sqrt(data.counts)[:, None] for scores in (tested, others))
+    others /= np.linalg.norm(others, axis=0) + 1e-300
+    first, second = (tested - others @ np.linalg.lstsq(others, tested, rcond=1e-7)[0]).T
+    sizes = np.linalg.norm(first) * np.linalg.norm(second)
+    # If the data say nothing, the most cautious mixture stands.
+    return acos(np.clip(first @ second / sizes, -1, 1)) / (2 * pi) if sizes > 1e-20 else 0.5

@@ -1,0 +1,51 @@
+"""A complete, checked description of the work to do on sites that share their rate matrix."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..data.sites import SiteAlignment
+from ..data.tree import Tree
+from ..models.chains import SiteModel
+from .job import DEFAULT_SEED, GivenValues
+
+if TYPE_CHECKING:
+    from .embedding.options import EmbeddingOptions
+
+
+class SiteOptions(NamedTuple):
+    """What all models of a job have in common."""
+
+    timing: str = "ignore"  # the tree's lengths; or "start", "fix", "scale", "clock", "local clock"
+    # Partitions always differ in rate. They may have more of their own.
+    own_frequencies: bool = False
+    own_parameters: bool = False  # of the rate matrix
+    own_shapes: bool = False
+    compression: str = "subtree"
+
+
+class SiteDataset(NamedTuple):
+    alignment: SiteAlignment
+    trees: tuple[Tree, ...]  # none if nothing is fitted on a tree
+    number: int = 1  # of the alignment in its file
+    # When parts of an alignment are analysed apart:
+    part: str | None = None  # such as "position 3" or "gene 2"
+    whole: SiteAlignment | None = None  # with its partitions, under Mgene = 1
+
+
+class SiteJob(NamedTuple):
+    datasets: tuple[SiteDataset, ...]
+    models: tuple[SiteModel, ...]
+    options: SiteOptions = SiteOptions()
+    tests: tuple[tuple[SiteModel, SiteModel], ...] | None = None  # None: all nested pairs
+    given: GivenValues | None = None
+    standard_errors: bool = False
+    ancestors: bool = False
+    distance_shape: float = 0.0  # of the gamma rates in pairwise distances; 0 for none
+    code: int | None = None  # the genetic code, if the sequences are said to be coding
+    # Of "parametric-bootstrap", "goldman-cox", "misfits" and "embedding".
+    analyses: tuple[str, ...] = ()
+    replicates: int | None = None
+    outgroup: tuple[int, ...] = ()  # sequences that root the tree for MISFITS
+    embedding: "EmbeddingOptions | None" = None
+    seed: int = DEFAULT_SEED
+    threads: int = 1
+    warnings: tuple[str, ...] = ()  # from reading the inputs

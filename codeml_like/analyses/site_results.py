@@ -1,0 +1,73 @@
+"""What a job on sites that share their rate matrix finds, as plain data."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..engine.parameters import Values
+from ..models.chains import SiteModel
+from ..models.frequencies import SiteFrequencies
+from .results import RatioTest, Setting, SimulatedTest, TreeSupport
+from .site_job import SiteDataset, SiteJob
+
+if TYPE_CHECKING:
+    from .adequacy.results import Adequacy
+    from .ancestors import Ancestors
+    from .embedding.results import EmbeddingResult
+
+
+class PartitionFit(NamedTuple):
+    rate: float  # against the first partition, whose substitutions the branch lengths count
+    values: Values  # of its matrix and rates, by their plain names
+    matrix: np.ndarray  # Q, with one change in a unit of time
+    frequencies: np.ndarray
+    class_weights: np.ndarray
+    class_rates: np.ndarray
+
+
+class SiteFit(NamedTuple):
+    model: SiteModel
+    setting: Setting
+    log_likelihood: float
+    by_site: np.ndarray  # (n_sites,), log-likelihoods
+    values: Values  # LENGTHS holds the lengths in substitutions, also under a clock
+    estimated: tuple[str, ...]  # the parameters with a free element
+    vector: np.ndarray  # the free elements, as PAML prints them
+    n_lengths: int  # how many of them set the branch lengths
+    converged: bool
+    n_starts: int  # 0 at values that were given
+    n_agreeing: int
+    at_bounds: tuple[str, ...] = ()
+    n_counted: int = 0  # frequencies that are taken from the data, and so are not in `vector`
+    partitions: tuple[PartitionFit, ...] = ()  # none if every branch has its own matrix
+    ages: np.ndarray | None = None  # of all nodes, under a clock
+    standard_errors: np.ndarray | None = None  # like `vector`; NaN where there is none
+    ancestors: "Ancestors | None" = None
+
+    @property
+    def n_parameters(self) -> int:
+        return len(self.vector)
+
+    @property
+    def aic(self) -> float:
+        """Counted frequencies are paid for, or a model would have them for nothing."""
+        return 2 * (self.n_parameters + self.n_counted - self.log_likelihood)
+
+
+class SiteDatasetResult(NamedTuple):
+    dataset: SiteDataset
+    frequencies: SiteFrequencies
+    saturated_log_likelihood: float
+    parsimony_scores: dict[int, float]  # by tree number; for clean data only
+    fits: list[SiteFit]  # tree by tree, and within a tree model by model
+    tests: list[RatioTest]
+    tree_comparisons: list[list[TreeSupport]]  # one per model, with several trees
+    bootstrap: list[SimulatedTest]
+    adequacy: list["Adequacy"]
+    embedding: "EmbeddingResult | None" = None
+
+
+class SiteResults(NamedTuple):
+    job: SiteJob
+    datasets: list[SiteDatasetResult]
+    warnings: list[str]
