@@ -15,6 +15,8 @@ from vector cimport (
 
 import numpy as np
 
+include "four_states.pxi"
+
 cdef enum:
     CHUNK = 96  # rows worked on at a time
 

@@ -4,15 +4,28 @@
 #ifndef CODEML_LIKE_VECTOR_H
 #define CODEML_LIKE_VECTOR_H
 
+#include <float.h>
 #include <stddef.h>
+#include <stdint.h>
 
 typedef ptrdiff_t idx;
 
 #ifdef SINGLE_PRECISION
 typedef float real;
+typedef int32_t whole;
+typedef uint32_t word;
+#define FLOATING(property) FLT_##property
 #else
 typedef double real;
+typedef int64_t whole;
+typedef uint64_t word;
+#define FLOATING(property) DBL_##property
 #endif
+
+typedef struct {
+    real *messages, *notes;
+    const int *picks;
+} QuadRows;
 
 typedef struct {
     int lanes;
@@ -26,9 +39,13 @@ typedef struct {
     void (*split)(idx, idx, const real *, const real *, const int *, const real *,
                   const int *, real *, real *);
     real (*dot)(idx, const real *, const real *);
+    int quad_lanes;
+    void (*carry_quads)(idx, QuadRows, QuadRows, const real *, QuadRows);
+    void (*reverse_quads)(idx, QuadRows, QuadRows, real *, QuadRows);
 } Kernels;
 
 #define MAX_LANES 16
+static const word LANE_NUMBERS[MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 #define LANES ((int)(BYTES / sizeof(real)))
 
 #if defined(__GNUC__)

@@ -1,7 +1,14 @@
 cdef extern from "vector.h" nogil:
     ctypedef Py_ssize_t idx
     ctypedef double real  # float in the modules built with SINGLE_PRECISION
+    ctypedef long long whole  # as wide as `real`
     enum: MAX_LANES
+
+    # Rows of one vector each, which holds the four states of one or more classes: quads.
+    ctypedef struct QuadRows:
+        real *messages
+        real *notes  # powers of two (`whole`) on the way up the tree, adjoints on the way down
+        const int *picks  # of a child, the row under each of its parent's rows
 
     ctypedef struct Kernels:
         int lanes
@@ -38,6 +45,19 @@ cdef extern from "vector.h" nogil:
         ) noexcept nogil
 
         real dot(idx length, const real *x, const real *y) noexcept nogil
+
+        int quad_lanes  # 0 if the compiler has no vectors, and so the next two do not exist
+
+        # out[i] = P (left * right), rescaled quad by quad. For r < 4, diagonals[r] is a vector
+        # of P(s -> s xor r).
+        void carry_quads(
+            idx rows, QuadRows left, QuadRows right, const real *diagonals, QuadRows out
+        ) noexcept nogil
+
+        # Adds the adjoint of `out` to those of the children, and turns `diagonals` into theirs
+        void reverse_quads(
+            idx rows, QuadRows left, QuadRows right, real *diagonals, QuadRows out
+        ) noexcept nogil
 
     const Kernels *widest_kernels(idx vector_bytes)
     unsigned flush_denormals()

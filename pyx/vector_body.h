@@ -119,10 +119,78 @@ static TARGET real NAMED(dot)(idx length, const real *x, const real *y) {
     return NAMED(total)(sum[0] + sum[1] + (sum[2] + sum[3]));
 }
 
+#if defined(__GNUC__)
+#define QUAD_LANES (LANES < 4 ? 4 : LANES)
+#define QUADS __attribute__((vector_size(QUAD_LANES * sizeof(real)), aligned(sizeof(real)), may_alias))
+typedef real NAMED(quads) QUADS;
+typedef word NAMED(words) QUADS;
+#define quads NAMED(quads)
+#define words NAMED(words)
+#define QUAD(pointer, row) ((quads *)(pointer))[row]
+#define POWERS(pointer, row) ((words *)(pointer))[row]
+
+/* Macros, because without AVX a function cannot return four doubles in a register.
+ * Each lane of the result takes the lane of `v` whose number is (its own & keep) ^ flip. */
+#if defined(__clang__)
+#define SHUFFLE(v, keep, flip)                                                \
+    ({                                                                        \
+        quads from = (v), to = from;                                          \
+        _Pragma("unroll") for (int lane = 0; lane < QUAD_LANES; lane++)       \
+            to[lane] = from[(lane & (keep)) ^ (flip)];                        \
+        to;                                                                   \
+    })
+#else
+#define SHUFFLE(v, keep, flip) __builtin_shuffle(v, (POWERS(LANE_NUMBERS, 0) & (word)(keep)) ^ (flip))
+#endif
+#define FLIPS(v) {v, SHUFFLE(v, ~0, 1), SHUFFLE(v, ~0, 2), SHUFFLE(v, ~0, 3)}
+#define SHIFT (FLOATING(MANT_DIG) - 1)
+#define BIAS ((word)FLOATING(MAX_EXP) - 1)
+/* Rescaling every quad by the exponent of its sum is exact, and cheaper than asking which need it. */
+#define EXPONENT(x) ((words)SHUFFLE((x[0] + x[1]) + (x[2] + x[3]), ~3, 0) >> SHIFT)
+#define SCALE(exponent) ((quads)((2 * BIAS - (exponent)) << SHIFT))
+
+static TARGET void NAMED(carry_quads)(idx rows, QuadRows left, QuadRows right,
+                                      const real *diagonals, QuadRows out) {
+    quads p[4];
+    EACH(d, 4) p[d] = QUAD(diagonals, d);
+    for (idx i = 0; i < rows; i++) {
+        idx l = left.picks[i], r = right.picks[i];
+        quads product = QUAD(left.messages, l) * QUAD(right.messages, r), x[4] = FLIPS(product);
+        words exponent = EXPONENT(x);
+        POWERS(out.notes, i) = POWERS(left.notes, l) + POWERS(right.notes, r) + exponent - BIAS;
+        QUAD(out.messages, i) =
+            (p[0] * x[0] + p[1] * x[1] + p[2] * x[2] + p[3] * x[3]) * SCALE(exponent);
+    }
+}
+
+static TARGET void NAMED(reverse_quads)(idx rows, QuadRows left, QuadRows right, real *diagonals,
+                                        QuadRows out) {
+    quads sums[4] = {{0}};
+    quads p[4] = {QUAD(diagonals, 0), SHUFFLE(QUAD(diagonals, 1), ~0, 1),
+                  SHUFFLE(QUAD(diagonals, 2), ~0, 2), SHUFFLE(QUAD(diagonals, 3), ~0, 3)};
+    for (idx i = 0; i < rows; i++) {
+        idx l = left.picks[i], r = right.picks[i];
+        quads of_left = QUAD(left.messages, l), of_right = QUAD(right.messages, r);
+        quads product = of_left * of_right, x[4] = FLIPS(product);
+        quads adjoint = QUAD(out.notes, i), a[4] = FLIPS(adjoint), scale = SCALE(EXPONENT(x));
+        quads share = (p[0] * a[0] + p[1] * a[1] + p[2] * a[2] + p[3] * a[3]) * scale;
+        EACH(d, 4) sums[d] += adjoint * scale * x[d];
+        QUAD(left.notes, l) += share * of_right;
+        QUAD(right.notes, r) += share * of_left;
+    }
+    EACH(d, 4) QUAD(diagonals, d) = sums[d];
+}
+#endif
+
 static const Kernels NAMED(kernels) = {
     LANES, NAMED(multiply), NAMED(combine), NAMED(sample), NAMED(join), NAMED(split), NAMED(dot),
+#if defined(__GNUC__)
+    QUAD_LANES, NAMED(carry_quads), NAMED(reverse_quads),
+#endif
 };
 
+#undef quads
+#undef words
 #undef PANELS
 #undef EACH
 #undef AT

@@ -1,25 +1,24 @@
 """The log-likelihood of a process on a tree, and its gradient."""
 
 from collections.abc import Iterator
+from itertools import chain
 from math import gcd
 from typing import NamedTuple
 
 import numpy as np
 
 from ..data.tree import Tree
-from . import plan
+from . import four_states, plan
 from .autodiff import Number, Traced, derive, plain
 from .patterns import Patterns
 from .process import Classes, Process
 from .strand import Schedule, Slopes, Strand, schedule, zero_slopes
-from .workspace import DOUBLE, Precision, Workspace, padded
+from .workspace import DOUBLE, LARGEST_RATIO, LOG_ZERO, Precision, Workspace, padded
 
 # Blocks depend on the data alone, and are summed in order, so the thread count changes no digit.
 BLOCK_PATTERNS = 1024
 _STRAND_DOUBLES = 4 << 20  # classes that share work stay together up to a store of this size
 _LOG_2 = float(np.log(2))
-_LARGEST_RATIO = 300.0  # the log of the most that an empty class may outweigh the mixture by
-_LOG_ZERO = -1e6  # stands for the log of a likelihood of 0, which must not become NaN
 
 
 class Evaluation(NamedTuple):
@@ -35,7 +34,7 @@ class _Task(NamedTuple):
 
 
 def is_impossible(log_likelihoods: np.ndarray) -> np.ndarray:
-    return log_likelihoods < _LOG_ZERO / 2
+    return log_likelihoods < LOG_ZERO / 2
 
 
 def mix(weights: np.ndarray, by_class: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -43,7 +42,7 @@ def mix(weights: np.ndarray, by_class: np.ndarray) -> tuple[np.ndarray, np.ndarr
     if len(weights) == 1:
         return by_class[0], np.ones(by_class.shape)
     top = by_class[weights > 0].max(axis=0)
-    relative = np.exp(np.minimum(by_class - top, _LARGEST_RATIO))
+    relative = np.exp(np.minimum(by_class - top, LARGEST_RATIO))
     total = weights @ relative
     return top + np.log(total), relative / total
 
@@ -53,19 +52,58 @@ class Likelihood:
 
     def __init__(self, patterns: Patterns, tree: Tree, like: Process, workspace: Workspace) -> None:
         self._counts = patterns.counts
-        self._workspace = workspace
-        variety = [_variety(group) for group in like.groups]
+        is_narrow = four_states.suits(like)
+        variety = [] if is_narrow else [_variety(group) for group in like.groups]
         root = tree.root
         if like.reversible:
             # A central root keeps subtrees small. One among the branches where the classes
             # differ most leaves the largest subtrees to share.
-            varied = sum(count > count.min() for count in variety)
-            root = plan.central_node(tree, 1.0 + tree.n_branches * np.asarray(varied))
+            varied = sum((count > count.min() for count in variety), np.zeros(tree.n_branches))
+            root = plan.central_node(tree, 1.0 + tree.n_branches * varied)
         traversal = plan.traverse(tree, root)
 
         n_blocks = -(-patterns.n_patterns // BLOCK_PATTERNS)
         edges = [patterns.n_patterns * block // n_blocks for block in range(n_blocks + 1)]
         blocks = [plan.block_rows(traversal, patterns, b) for b in map(slice, edges, edges[1:])]
+        self._pruning = (
+            four_states.FourStates(patterns, traversal, blocks, like.groups[0], workspace)
+            if is_narrow
+            else _Strands(patterns, traversal, blocks, like, variety, workspace)
+        )
+
+    def by_class(self, process: Process, precision: Precision = DOUBLE) -> np.ndarray:
+        """The log-likelihood of each pattern in each class, (n_classes, n_patterns)."""
+        return self._pruning.by_class(process, precision)
+
+    def evaluate(self, process: Process, precision: Precision = DOUBLE) -> Evaluation:
+        """lnL, which is traced if any number of the process is."""
+        numbers = [process.weights]
+        for group in process.groups:
+            numbers += (group.rates, group.times, group.roots, group.blend)
+        if Traced not in map(type, numbers):
+            by_pattern = self._pruning.by_pattern(process, precision)
+            return Evaluation(float(self._counts @ by_pattern), by_pattern)
+
+        by_pattern, by_weights, slopes = self._pruning.differentiate(process, precision)
+        gradient: list[Number] = [by_weights, *chain(*slopes)]
+        links = zip(numbers, (g.__mul__ for g in gradient), strict=True)
+        return Evaluation(derive(float(self._counts @ by_pattern), *links), by_pattern)
+
+
+class _Strands:
+    """Pruning on any state spaces, where classes share the subtrees on which they agree."""
+
+    def __init__(
+        self,
+        patterns: Patterns,
+        traversal: plan.Traversal,
+        blocks: list[plan.BlockRows],
+        like: Process,
+        variety: list[np.ndarray],
+        workspace: Workspace,
+    ) -> None:
+        self._counts = patterns.counts
+        self._workspace = workspace
         self._blocks: list[list[_Task]] = [[] for _ in blocks]
         n_classes = 0
         for g, group in enumerate(like.groups):
@@ -78,8 +116,7 @@ class Likelihood:
             n_classes += len(group.matrices)
         self._class_rows = np.argsort(np.concatenate([task.classes for task in self._blocks[0]]))
 
-    def by_class(self, process: Process, precision: Precision = DOUBLE) -> np.ndarray:
-        """The log-likelihood of each pattern in each class, (n_classes, n_patterns)."""
+    def by_class(self, process: Process, precision: Precision) -> np.ndarray:
         groups = [_plain_arrays(group, precision) for group in process.groups]
 
         def forward(task: _Task) -> tuple[np.ndarray, np.ndarray]:
@@ -89,24 +126,13 @@ class Likelihood:
         blocks = [self._gather([next(results) for _ in tasks])[1] for tasks in self._blocks]
         return np.concatenate(blocks, axis=1)
 
-    def evaluate(self, process: Process, precision: Precision = DOUBLE) -> Evaluation:
-        """lnL, which is traced if any number of the process is."""
-        weights = plain(process.weights)
-        numbers = [x for g in process.groups for x in (g.rates, g.times, g.roots, g.blend)]
-        if not any(type(x) is Traced for x in (process.weights, *numbers)):
-            by_pattern = mix(weights, self.by_class(process, precision))[0]
-            return Evaluation(float(self._counts @ by_pattern), by_pattern)
+    def by_pattern(self, process: Process, precision: Precision) -> np.ndarray:
+        return mix(process.weights, self.by_class(process, precision))[0]
 
-        by_pattern, ratios, slopes = self._differentiate(process, precision)
-        gradient = [ratios @ self._counts]
-        for group, slope in zip(process.groups, slopes, strict=True):
-            gradient += slope._replace(roots=slope.roots[:, : group.space.n_states])
-        links = zip((process.weights, *numbers), (g.__mul__ for g in gradient), strict=True)
-        return Evaluation(derive(float(self._counts @ by_pattern), *links), by_pattern)
-
-    def _differentiate(
+    def differentiate(
         self, process: Process, precision: Precision
     ) -> tuple[np.ndarray, np.ndarray, list[Slopes]]:
+        """The patterns' lnL, and the gradient in the weights and in each group's numbers."""
         weights, workspace = plain(process.weights), self._workspace
         groups = [_plain_arrays(group, precision) for group in process.groups]
         totals = [zero_slopes(group) for group in groups]
@@ -144,7 +170,11 @@ class Likelihood:
                 total.times[...] += slopes.times
                 total.blend[...] += slopes.blend
                 total.roots[task.strand.members] += slopes.roots
-        return by_pattern, ratios, totals
+        unpadded = [
+            total._replace(roots=total.roots[:, : group.space.n_states])
+            for total, group in zip(totals, groups, strict=True)
+        ]
+        return by_pattern, ratios @ self._counts, unpadded
 
     def _gather(
         self, results: list[tuple[np.ndarray, np.ndarray]]
@@ -153,7 +183,7 @@ class Likelihood:
         scaled, powers = (
             np.concatenate(part)[self._class_rows] for part in zip(*results, strict=True)
         )
-        logs = np.full(scaled.shape, _LOG_ZERO)
+        logs = np.full(scaled.shape, LOG_ZERO)
         np.log(scaled, out=logs, where=scaled > 0, dtype=float)
         return scaled, logs + _LOG_2 * powers
 

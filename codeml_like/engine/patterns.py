@@ -28,7 +28,8 @@ def find_patterns(
         return Patterns(codes, compatible, np.ones(n_sites), np.arange(n_sites), False)
     first_sites, of_site = distinct_columns(codes)
     counts = np.bincount(of_site).astype(float)
-    return Patterns(codes[:, first_sites], compatible, counts, of_site, compression == "subtree")
+    distinct = codes.take(first_sites, axis=1)
+    return Patterns(distinct, compatible, counts, of_site, compression == "subtree")
 
 
 def distinct_columns(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -72,22 +72,9 @@ def traverse(tree: Tree, root: int) -> Traversal:
 
 
 def block_rows(traversal: Traversal, patterns: Patterns, block: slice) -> BlockRows:
-    codes = patterns.codes[:, block]
-    tips = np.arange(traversal.n_tips)[:, None]
-    n_codes, n_observable = patterns.compatible.shape
-    is_plain = patterns.compatible.sum(axis=1) == 1
-    ambiguous = np.zeros((traversal.n_tips, n_codes), dtype=bool)
-    ambiguous[tips, codes] = True
-    ambiguous &= ~is_plain
-    row_of_code = np.where(
-        is_plain, patterns.compatible.argmax(axis=1), n_observable - 1 + ambiguous.cumsum(axis=1)
-    ).astype(np.intc)
-    starts, below = _patterns.subtree_rows(
-        np.ascontiguousarray(row_of_code[tips, codes]), traversal.children, patterns.merge_subtrees
-    )
-    n_rows = np.diff(starts)
-    n_rows[: traversal.n_tips] = n_observable + ambiguous.sum(axis=1)
-    return BlockRows(block, n_rows, starts[:-1], below, ambiguous)
+    codes = patterns.codes[:, block].astype(np.uint16, copy=False)
+    compatible, merge = patterns.compatible.view(np.uint8), patterns.merge_subtrees
+    return BlockRows(block, *_patterns.subtree_rows(codes, compatible, traversal.children, merge))
 
 
 class TipSums(NamedTuple):

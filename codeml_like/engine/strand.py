@@ -16,7 +16,7 @@ class Slopes(NamedTuple):
 
     rates: np.ndarray
     times: np.ndarray
-    roots: np.ndarray  # (n_classes, padded width)
+    roots: np.ndarray  # (n_classes, n_states), or padded
     blend: np.ndarray
 
 

@@ -17,6 +17,8 @@ WIDEST_VECTOR = 64  # bytes, which is also a cache line
 # NumPy asks for huge pages for large arrays, and fresh small pages cost more than a short fit.
 # Pages that are never touched cost nothing.
 _LARGE = 64 << 20
+LARGEST_RATIO = 300.0  # the log of the most that an empty class may outweigh the mixture by
+LOG_ZERO = -1e6  # stands for the log of a likelihood of 0, which must not become NaN
 
 
 class Precision(NamedTuple):
@@ -55,8 +57,8 @@ class Workspace:
         self._exponentiators: dict[Hashable, tuple[StateSpace, Any]] = {}
         self._pool: Any = None
 
-    def vector_bytes(self, space: StateSpace, precision: Precision) -> int:
-        row = padded(space.n_states) * precision.dtype.itemsize
+    def vector_bytes(self, space: StateSpace, precision: Precision, side_by_side: int = 1) -> int:
+        row = side_by_side * padded(space.n_states) * precision.dtype.itemsize
         return min(self._widest_vector, row & -row)
 
     def shared(self, name: Hashable, size: int, precision: Precision) -> np.ndarray:

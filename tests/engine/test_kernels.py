@@ -11,7 +11,7 @@ from reference.codon_model import gamma_classes
 from scipy import special
 from scipy.linalg import expm
 
-from codeml_like.engine import _distributions, likelihood
+from codeml_like.engine import _distributions, four_states, likelihood
 from codeml_like.engine.autodiff import Traced
 from codeml_like.engine.likelihood import Likelihood
 from codeml_like.engine.parsimony import branch_changes
@@ -142,18 +142,98 @@ class RandomChain:
 
 
 @pytest.mark.parametrize("widest", VECTOR_WIDTHS)
-@pytest.mark.parametrize(("states", "copies"), [(2, 1), (4, 1), (20, 1), (61, 1), (4, 3), (60, 2)])
+@pytest.mark.parametrize(
+    ("states", "copies"), [(2, 1), (2, 2), (4, 1), (20, 1), (61, 1), (4, 3), (60, 2)]
+)
 def test_any_number_of_states(states, copies, widest):
     chain = RandomChain(TREES["rooted"], states, copies)
     chain.check(*chain.engine(widest_vector=widest))
 
 
+@pytest.mark.parametrize("states", [4, 5])
 @pytest.mark.parametrize(
     ("shape", "compression"), list(product(TREES, ["subtree", "columns", "none"]))
 )
-def test_any_tree_and_compression(shape, compression):
-    chain = RandomChain(TREES[shape], 5, n_sites=250)
+def test_any_tree_and_compression(shape, compression, states):
+    chain = RandomChain(TREES[shape], states, n_sites=250)
     chain.check(*chain.engine(compression))
+
+
+def rate_classes(newick, rates, weights, n_sites=60):
+    """Four states and one matrix, at several speeds."""
+    chain = RandomChain(newick, 4, n_sites=n_sites)
+    random, shape = np.random.default_rng(2), (len(rates), chain.tree.n_branches)
+    chain.matrices, chain.clocks = np.zeros(shape, int), np.arange(np.prod(shape)).reshape(shape)
+    chain.numbers[0] = np.array(weights) / sum(weights)
+    chain.numbers[2] = np.outer(rates, random.exponential(0.2, shape[1])).ravel()
+    chain.numbers[3] = random.dirichlet([3] * 4, len(rates))
+    return chain
+
+
+@pytest.mark.parametrize("widest", VECTOR_WIDTHS)
+@pytest.mark.parametrize("precision", [SINGLE, DOUBLE], ids=["single", "double"])
+@pytest.mark.parametrize("weights", [[1], [1, 2], [3, 1, 1, 1, 1], [0, 1, 1, 1, 1], [1] * 11])
+def test_four_states_agree_with_the_general_path(weights, precision, widest, monkeypatch):
+    rates = np.linspace(3, 0, len(weights))[::-1]  # a mixture's first class is invariable
+    chain = rate_classes(genes.random_newick(np.random.default_rng(0), 12), rates, weights)
+    chain.codes[:, :5] = range(5)
+    total, gradient = chain.engine(precision=precision, widest_vector=widest)
+    monkeypatch.setattr(four_states, "suits", lambda _: False)
+    expected_total, expected_gradient = chain.engine()
+    tolerance = 1e-5 if precision is SINGLE else 1e-12
+    assert total == pytest.approx(expected_total, rel=tolerance)
+    for slopes, expected in zip(gradient, expected_gradient, strict=True):
+        assert np.abs(slopes - expected).max() <= tolerance * np.abs(expected).max()
+
+
+def test_four_states_with_transition_matrices_given():
+    chain = RandomChain(TREES["polytomies"], 4)
+    weights, _, times, roots = chain.numbers
+    given = np.random.default_rng(0).dirichlet([1] * 4, (2, 4))
+    patterns, tips = find_patterns(chain.codes, chain.compatible), chain.compatible[chain.codes]
+
+    def twin(matrices):
+        by_class = [
+            codon_model.prune(chain.tree, tips * 1.0, matrices[own], root)
+            for own, root in zip(chain.matrices, roots, strict=True)
+        ]
+        return special.logsumexp(by_class, axis=0, b=weights[:, None]).sum()
+
+    traced = Traced(given, [])
+    group = Classes(chain.space, chain.matrices, chain.clocks, traced, times, roots, None, True)
+    process = Process(weights, (group,), False)
+    total = Likelihood(patterns, chain.tree, process, Workspace()).evaluate(process).log_likelihood
+    total.backward()
+    assert total.value == pytest.approx(twin(given), rel=1e-12)
+    step = 1e-6 * given * np.random.default_rng(1).normal(size=given.shape)
+    change = (twin(given + step) - twin(given - step)) / 2
+    assert np.vdot(traced.adjoint, step) == pytest.approx(change, rel=1e-6)
+
+
+@pytest.mark.parametrize("precision", [SINGLE, DOUBLE], ids=["single", "double"])
+def test_classes_side_by_side_keep_their_own_scales(precision):
+    newick = genes.random_newick(np.random.default_rng(0), 2000)
+    chain = rate_classes(newick, [0, 1e-3, 5], [1, 1, 1], n_sites=2)
+    chain.codes[:, 0], chain.codes[:, 1] = 0, np.arange(2000) % 4
+    process = chain.process(chain.numbers)
+    planned = Likelihood(
+        find_patterns(chain.codes, chain.compatible), chain.tree, process, Workspace()
+    )
+    logs = planned.by_class(process, precision)
+    assert (np.abs(logs[1] - logs[2]) > 1000).all()
+    assert likelihood.is_impossible(logs[0]).tolist() == [False, True]
+    for k in (1, 2):
+        alone = chain.twin([np.eye(3)[k], *chain.numbers[1:]])
+        assert logs[k].sum() == pytest.approx(alone, rel=1e-6)
+    by_pattern = planned.evaluate(process, precision).by_pattern
+    assert by_pattern == pytest.approx(likelihood.mix(process.weights, logs)[0], rel=1e-12)
+
+
+def test_an_impossible_pattern_is_marked_and_leaves_the_gradient_finite():
+    chain = rate_classes(TREES["rooted"], [0, 1], [1, 0])
+    total, gradient = chain.engine()
+    assert likelihood.is_impossible(total)
+    assert all(np.isfinite(slopes).all() for slopes in gradient)
 
 
 @pytest.mark.parametrize("widest", VECTOR_WIDTHS)
@@ -167,9 +247,10 @@ def test_single_precision_is_close(states, widest):
         assert np.abs(rough - exact).max() < 1e-3 * np.abs(exact).max()
 
 
-def test_blocks_and_threads_change_no_digit(monkeypatch):
+@pytest.mark.parametrize("states", [4, 20])
+def test_blocks_and_threads_change_no_digit(states, monkeypatch):
     monkeypatch.setattr(likelihood, "BLOCK_PATTERNS", 30)
-    chain = RandomChain(TREES["polytomies"], 20, n_sites=200)
+    chain = RandomChain(TREES["polytomies"], states, n_sites=200)
     total, gradient = chain.engine()
     chain.check(total, gradient)
     for threads in (2, 3, 7):
@@ -188,14 +269,15 @@ def test_classes_are_split_when_their_store_is_large(monkeypatch):
 
 
 @pytest.mark.parametrize("shape", ["random", "ladder", "star"])
-def test_2000_taxa_do_not_underflow(shape):
+@pytest.mark.parametrize("states", [4, 20])
+def test_2000_taxa_do_not_underflow(shape, states):
     names = genes.names_of(2000)
     newick = {
         "random": genes.random_newick(np.random.default_rng(0), 2000),
         "ladder": "(" * 1999 + "s1," + "),".join(names[1:]) + ");",
         "star": f"({','.join(names)});",
     }[shape]
-    chain = RandomChain(newick, 20, n_sites=3)
+    chain = RandomChain(newick, states, n_sites=3)
     total, gradient = chain.engine()
     assert total / 3 < np.log(1e-308)
     assert total == pytest.approx(chain.twin(chain.numbers), rel=1e-10)
