@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...data.matrix_reader import MAX_STATES
 from .options import THRESHOLD
 
-MAX_STATES = 64
-_ROW_SLACK = 1e-3  # how far from 1 a row may sum
+_ROW_SLACK = 0.02  # how far from 1 a row may sum: four cells, rounded to two decimals
 _ZERO = 1e-14  # an eigenvalue that rounding could account for
 _SLACK = 1e-9  # for imaginary parts, for the region and for the threshold
 _SAME = 1e-8  # of two eigenvalues

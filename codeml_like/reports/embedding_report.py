@@ -1,0 +1,259 @@
+"""The embedding analysis as JSON and in words, and the checks of a user's own matrix."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from textwrap import wrap
+from typing import Any
+
+import numpy as np
+
+from ..analyses.embedding.checks import Checks, check_matrix
+from ..analyses.embedding.results import EdgeResult, EmbeddingResult, TetradResult, TriadResult
+from ..data.messages import counted, printable
+from .text import table
+
+_WIDTH = 100
+_BRIEF_ROWS = 12
+_CHECKS = (
+    "the determinant is positive",
+    "each negative eigenvalue has even multiplicity",
+    "complex eigenvalues come in conjugate pairs",
+    "all eigenvalues lie in Runnenberg's region",
+    "log P has nothing below {:g} off its diagonal",
+)
+
+
+def embedding_json(result: EmbeddingResult) -> dict[str, Any]:
+    return {
+        "embedding": [_edge(result, t, edge) for t in result.triads for edge in t.edges],
+        "triads": [_triad(triad) for triad in result.triads],
+        "tetrads": [_tetrad(tetrad) for tetrad in result.tetrads],
+        "embedding_skipped": [{"taxa": list(s.taxa), "reason": s.reason} for s in result.skipped],
+        "embedding_settings": {
+            "states": result.options.states,
+            "threshold": result.options.threshold,
+            "level": result.level,
+        },
+    }
+
+
+def _edge(result: EmbeddingResult, triad: TriadResult, edge: EdgeResult) -> dict[str, Any]:
+    checks, test = edge.checks, edge.bootstrap
+    return {
+        "edge": edge.taxon,
+        "triad": list(triad.taxa),
+        "embeddable": checks.embeddable,
+        "failed_checks": checks.failed_checks,
+        "p_value": edge.p_value,
+        "significant": result.is_significant(edge),
+        "statistic": edge.statistic,
+        "discrete_lnL": triad.discrete_log_likelihood,
+        "mixed_lnL": edge.mixed_log_likelihood,
+        "replicates": test.n_replicates if test else 0,
+        "failed_replicates": test.n_failed if test else 0,
+        "null_95": test.upper if test else None,
+        "stable": edge.is_stable,
+        "reliable": triad.is_reliable,
+        "converged": edge.converged,
+        "diagonal_largest": edge.is_diagonal_largest,
+        "checks": list(checks.passed),
+        "determinant": checks.determinant,
+        "eigenvalues": np.column_stack([checks.eigenvalues.real, checks.eigenvalues.imag]),
+        "least_rate": checks.least_rate,
+        "states": list(triad.states),
+        "transition_matrix": edge.matrix,
+        "mixed_rate_matrix": edge.mixed_rates,
+        "nearest_rate_matrix": edge.nearest_rates,
+        "nearest_distance": edge.nearest_distance,
+    }
+
+
+def _triad(triad: TriadResult) -> dict[str, Any]:
+    return {
+        "taxa": list(triad.taxa),
+        "sites": triad.n_sites,
+        "states": list(triad.states),
+        "root_frequencies": triad.root,
+        "discrete_lnL": triad.discrete_log_likelihood,
+        "continuous_lnL": triad.continuous_log_likelihood,
+        "homogeneous_lnL": triad.homogeneous_log_likelihood,
+        "reliable": triad.is_reliable,
+    }
+
+
+def _sides(tetrad: TetradResult, topology: int) -> list[list[str]]:
+    first, *others = tetrad.taxa
+    return [[first, others.pop(topology)], others]
+
+
+def _tetrad(tetrad: TetradResult) -> dict[str, Any]:
+    return {
+        "taxa": list(tetrad.taxa),
+        "sites": tetrad.n_sites,
+        "topologies": [
+            {"split": _sides(tetrad, k), "discrete_lnL": discrete, "continuous_lnL": continuous}
+            for k, (discrete, continuous) in enumerate(
+                zip(tetrad.discrete, tetrad.continuous, strict=True)
+            )
+        ],
+        "root_beside": tetrad.taxa[0],
+        "best_discrete": list(tetrad.best_discrete),
+        "best_continuous": list(tetrad.best_continuous),
+        "differs": tetrad.differs,
+        "converged": tetrad.converged,
+    }
+
+
+def embedding_sections(result: EmbeddingResult, brief: bool) -> list[list[str]]:
+    sections = []
+    if result.triads:
+        sections += [_edge_table(result, brief), _wrapped(_verdicts(result))]
+    if result.tetrads:
+        sections += _tetrad_sections(result.tetrads, brief)
+    reasons = Counter((len(taxa), reason) for taxa, reason in result.skipped)
+    left_out = [
+        f"Embeddability: {counted(count, 'triad' if size == 3 else 'tetrad')} left out, because "
+        f"{printable(reason)}."
+        for (size, reason), count in reasons.items()
+    ]
+    return [section for section in (*sections, _wrapped(left_out)) if section]
+
+
+def _wrapped(sentences: Sequence[str]) -> list[str]:
+    return [line for text in sentences for line in wrap(text, _WIDTH, subsequent_indent="  ")]
+
+
+def _names(taxa: Sequence[str]) -> str:
+    return ", ".join(map(printable, taxa))
+
+
+def _shortened(header: Sequence[str], rows: list, numeric: Sequence[int], brief: bool) -> list[str]:
+    shown = rows[:_BRIEF_ROWS] if brief else rows
+    more = [f"... and {len(rows) - len(shown)} more in the summary file"] * (shown != rows)
+    return table(header, shown, numeric) + more if rows else []
+
+
+def _edge_table(result: EmbeddingResult, brief: bool) -> list[str]:
+    """Of many triads, only the edges that fail, with the strongest evidence first."""
+    pairs = [(triad, edge) for triad in result.triads for edge in triad.edges]
+    if len(pairs) > _BRIEF_ROWS:
+        pairs = [pair for pair in pairs if not pair[1].checks.embeddable]
+        pairs.sort(key=lambda pair: (pair[1].p_value or 1, -pair[1].statistic))
+    rows = []
+    for triad, edge in pairs:
+        checks = edge.checks
+        notes = {
+            "unstable": edge.is_stable,
+            "unreliable": triad.is_reliable,
+            "not converged": edge.converged,
+        }
+        rows.append(
+            (
+                printable(edge.taxon),
+                _names([other.taxon for other in triad.edges if other is not edge]),
+                f"{checks.determinant:.3g}",
+                "" if checks.least_rate is None else f"{checks.least_rate:.3f}",
+                " ".join(map(str, checks.failed_checks)) or "none",
+                f"{edge.statistic:.3f}",
+                "" if edge.p_value is None else f"{edge.p_value:.3g}",
+                ", ".join(note for note, is_fine in notes.items() if not is_fine),
+            )
+        )
+    header = ("Embeddability of edge", "With", "det P", "Least rate", "Fails", "dlnL", "p", "Notes")
+    return _shortened(header, rows, (2, 3, 5, 6), brief)
+
+
+def _verdicts(result: EmbeddingResult) -> list[str]:
+    edges = [edge for triad in result.triads for edge in triad.edges]
+    failing = [edge for edge in edges if not edge.checks.embeddable]
+    scope = (
+        f"{len(edges)} edges in {counted(len(result.triads), 'triad')} of {result.options.states}"
+    )
+    if not failing:
+        sentences = [f"Embeddability: all {scope} pass the five checks."]
+    else:
+        failures = Counter(number for edge in failing for number in edge.checks.failed_checks)
+        sentences = [f"Of {scope}, {len(failing)} failed a check of embeddability."]
+        sentences += [
+            f"Check {k}, that {_CHECKS[k - 1].format(result.options.threshold)}: {count} failed."
+            for k, count in sorted(failures.items())
+        ]
+    if n_tested := sum(edge.p_value is not None for edge in failing):
+        n_significant = sum(map(result.is_significant, failing))
+        sentences.append(
+            f"The bootstrap rejects one continuous process on {n_significant} of "
+            f"{counted(n_tested, 'edge')} tested (p < {result.level}, not corrected for the number "
+            "of edges)."
+            if n_significant
+            else f"No failure is beyond chance: the bootstrap gives no p below {result.level}."
+        )
+    if not all(edge.is_stable for edge in edges):
+        sentences.append("unstable: the two staged fits of the mixed model ended at different lnL.")
+    if not all(triad.is_reliable for triad in result.triads):
+        sentences.append(
+            "unreliable: the sites are too saturated, or a state is too rare, for the matrices of "
+            f"{counted(sum(not t.is_reliable for t in result.triads), 'triad')} to be well "
+            "determined."
+        )
+    return sentences
+
+
+def _tetrad_sections(tetrads: Sequence[TetradResult], brief: bool) -> list[list[str]]:
+    """Of several tetrads, only those on which the models differ."""
+    differing = [tetrad for tetrad in tetrads if tetrad.differs]
+    rows = [
+        (
+            " | ".join(map(_names, _sides(tetrad, k))),
+            f"{tetrad.discrete[k]:.3f}",
+            f"{tetrad.continuous[k]:.3f}",
+            " ".join(["BH"] * (k in tetrad.best_discrete) + ["GN"] * (k in tetrad.best_continuous)),
+        )
+        for tetrad in (tetrads if len(tetrads) == 1 else differing)
+        for k in range(3)
+    ]
+    verdict = (
+        f"The discrete (BH) and continuous (GN) models prefer different trees in {len(differing)} "
+        f"of {counted(len(tetrads), 'tetrad')}. GN is rooted at the node of the first pair."
+    )
+    header = ("Tetrad topology", "BH lnL", "GN lnL", "Best under")
+    return [_shortened(header, rows, (1, 2), brief), _wrapped([verdict])]
+
+
+def matrix_report(text: str, source: str, threshold: float) -> Iterator[str]:
+    """Lines on the transition matrix in `text`."""
+    from ..analyses.embedding.nearest import nearest_rate_matrix
+    from ..data.matrix_reader import read_matrix
+
+    labels, rows, rounding = read_matrix(text, source)
+    checks, nearest = check_matrix(rows, threshold), nearest_rate_matrix(rows)
+    if checks.embeddable:
+        yield f"{printable(source)}: passes the checks of embeddability."
+    else:
+        failed = ", ".join(map(str, checks.failed_checks))
+        yield f"{printable(source)}: not embeddable. Failed checks: {failed}."
+    if rounding > 1e-9:
+        yield f"The rows were scaled to sum to 1. They were off by up to {rounding:.2g}."
+    yield ""
+    yield from _check_table(checks, threshold)
+    values = (
+        f"{z:.6g}".replace("j", "i") if z.imag else f"{z.real:.6g}" for z in checks.eigenvalues
+    )
+    yield from ("", *_wrapped([f"Eigenvalues: {', '.join(values)}"]), "")
+    yield f"Nearest valid rate matrix Q, with |P - exp(Q)| = {nearest.distance:.6f}:"
+    names = [printable(label) for label in labels]
+    cells = [
+        (name, *(f"{rate + 0.0:.6f}" for rate in row))
+        for name, row in zip(names, nearest.rates, strict=True)
+    ]
+    yield from table(("", *names), cells, range(1, len(names) + 1))
+
+
+def _check_table(checks: Checks, threshold: float) -> list[str]:
+    least = "no real logarithm" if checks.least_rate is None else f"{checks.least_rate:.6g}"
+    values = (f"{checks.determinant:.6g}", "", "", "", least)
+    outcomes = {True: "passes", False: "FAILS", None: "not applicable"}
+    rows = [
+        (f"{k + 1}  {_CHECKS[k].format(threshold)}", outcomes[checks.passed[k]], values[k])
+        for k in range(len(_CHECKS))
+    ]
+    return table(("Check", "Result", "Value"), rows, ())
