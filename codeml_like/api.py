@@ -1,18 +1,28 @@
 """A control file to its results and files: the path that every command takes."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from .analyses.job import Job
-from .analyses.results import Results
-from .analyses.run import run_job
 from .control.reader import Control
 from .reports.files import clear_outputs, write_files
-from .reports.json_file import json_text
 from .reports.options import is_stream
-from .reports.paml import PamlFiles
-from .reports.sites_table import sites_table
-from .reports.summary import summary_lines
+
+if TYPE_CHECKING:
+    from .analyses.results import Results
+    from .analyses.site_job import SiteJob
+    from .analyses.site_results import SiteResults
+
+AnyJob = TypeVar("AnyJob", Job, "SiteJob")
+
+
+class Run(NamedTuple):
+    """A finished run, and its two forms for standard output."""
+
+    results: "Results | SiteResults"
+    brief_summary: Iterable[str]
+    pipeline_log: Iterable[str]
 
 
 def run_control(
@@ -22,20 +32,60 @@ def run_control(
     default_threads: int = 1,
     seed: int | None = None,
     progress: Callable[[str], None] = lambda _: None,
-) -> Results:
+) -> Run:
     """`threads` and `seed` override the control file's."""
     start, output = time.monotonic(), control.output
+    journal = None if is_stream(output.outfile) else output.journal
     clear_outputs(output, control.inputs)
     progress("reading")
-    job = _overridden(control.job(default_threads), threads, seed)
-    results = run_job(job, progress, None if is_stream(output.outfile) else output.journal)
+    if control.has_nucleotides:
+        from .analyses.site_run import run_site_job
+
+        site_job = _overridden(control.site_job(default_threads), threads, seed)
+        run, contents = _site_files(run_site_job(site_job, progress, journal), control, start)
+    else:
+        from .analyses.run import run_job
+
+        job = _overridden(control.job(default_threads), threads, seed)
+        run, contents = _codon_files(run_job(job, progress, journal), control, start)
     progress("writing")
-    contents = PamlFiles(results, output, time.monotonic() - start).contents()
+    write_files((path, contents[name]) for name, path in output.paths().items())
+    return run
+
+
+def _codon_files(results: "Results", control: Control, start: float) -> tuple[Run, dict]:
+    from .reports.json_file import json_text
+    from .reports.paml import PamlFiles
+    from .reports.pipeline_log import pipeline_log
+    from .reports.sites_table import sites_table
+    from .reports.summary import summary_lines
+
+    seconds = time.monotonic() - start
+    contents = PamlFiles(results, control.output, seconds).contents()
     contents[".json"] = json_text(results)
     contents[".summary.txt"] = summary_lines(results)
     contents[".sites.tsv"] = sites_table(results)
-    write_files((path, contents[name]) for name, path in output.paths().items())
-    return results
+    return Run(results, summary_lines(results, True), pipeline_log(results, seconds)), contents
+
+
+def _site_files(results: "SiteResults", control: Control, start: float) -> tuple[Run, dict]:
+    from .reports.baseml import BasemlFiles, baseml_log
+    from .reports.site_json import site_json_text
+    from .reports.site_summary import site_summary_lines
+
+    def ancestors() -> Iterator[str]:
+        from .reports.paml_ancestors import ancestors_fasta
+
+        for result in results.datasets:
+            for fit in result.fits:
+                yield from ancestors_fasta(result, fit)
+
+    contents = BasemlFiles(results, control.output).contents()
+    contents[".json"] = site_json_text(results)
+    contents[".summary.txt"] = site_summary_lines(results)
+    contents[".ancestors.fasta"] = ancestors()
+    log = baseml_log(results, time.monotonic() - start)
+    return Run(results, site_summary_lines(results, True), log), contents
 
 
 def simulate_control(
@@ -60,5 +110,5 @@ def simulate_control(
     return job
 
 
-def _overridden(job: Job, threads: int | None, seed: int | None) -> Job:
+def _overridden(job: AnyJob, threads: int | None, seed: int | None) -> AnyJob:
     return job._replace(threads=threads or job.threads, seed=job.seed if seed is None else seed)

@@ -4,7 +4,6 @@ import argparse
 import gc
 import os
 import sys
-import time
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
@@ -12,14 +11,15 @@ from typing import Any, NoReturn
 from . import __version__
 from .console import progress_line, say
 from .data.errors import InputError
-from .data.limits import MAX_SEED, MAX_THREADS
+from .data.limits import MAX_CONTROL_BYTES, MAX_SEED, MAX_THREADS
 from .data.messages import printable
 from .shims import PROGRAMS, write_shims
 
 DEFAULT_CONTROL = "codeml.ctl"
-_COMMANDS = ("run", "simulate", "check", "init", "shims")
+_COMMANDS = ("run", "simulate", "check", "init", "shims", "chibar2", "embeddable")
 _MOST_DEFAULT_THREADS = 8
 _INTERRUPTED = 130
+_LEVELS = (0.1, 0.05, 0.025, 0.01, 0.005, 0.001)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -46,22 +46,25 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--version", action="version", version=f"pycodeml {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="pycodeml")
 
-    def command(name: str, **options: Any) -> argparse.ArgumentParser:
+    def command(
+        name: str, control: str = DEFAULT_CONTROL, **options: Any
+    ) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, description=options.get("help"), **options)
         sub.add_argument(
             "control",
             nargs="?",
-            default=DEFAULT_CONTROL,
+            default=control,
             metavar="CTL",
-            help=f"the control file (default {DEFAULT_CONTROL})",
+            help=f"the control file (default {control})",
         )
         return sub
 
     run = command("run", help="run a control file, with progress and a summary")
     simulate = command("simulate", help="write alignments simulated under a model")
-    drop_in = command("codeml")
-    drop_in.add_argument("--stdout-no-buf", action="store_true", help=argparse.SUPPRESS)
-    for sub in (run, simulate, drop_in):
+    drop_ins = [command("codeml"), command("baseml", "baseml.ctl", help="act as baseml does")]
+    for sub in drop_ins:
+        sub.add_argument("--stdout-no-buf", action="store_true", help=argparse.SUPPRESS)
+    for sub in (run, simulate, *drop_ins):
         sub.add_argument("--threads", type=_whole_number(1, MAX_THREADS), metavar="N")
         sub.add_argument("--seed", type=_whole_number(0, MAX_SEED), metavar="N")
     command("check", help="show how the inputs are read, without fitting or writing")
@@ -70,8 +73,20 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         "shims", help="write launchers for PAML's names into a folder, for PATH"
     )
     shims.add_argument("folder", metavar="DIR")
-    for program in ("baseml", "yn00"):
-        command(program)
+    command("yn00")
+    chibar2 = commands.add_parser("chibar2", help="p-values and points of chi-bar-squared")
+    chibar2.add_argument("statistic", nargs="?", type=float, help="twice a difference in lnL")
+    mixture = chibar2.add_mutually_exclusive_group(required=True)
+    mixture.add_argument("--df", type=int, help="tested parameters, one of them on its boundary")
+    mixture.add_argument(
+        "--weights", nargs="+", type=float, metavar="W", help="of chi2(0), chi2(1) and so on"
+    )
+    chibar2.add_argument("--levels", nargs="+", type=float, metavar="P", default=_LEVELS)
+    embeddable = commands.add_parser("embeddable", help="check a transition matrix of your own")
+    embeddable.add_argument("matrix", metavar="FILE")
+    embeddable.add_argument(
+        "--threshold", type=float, default=-0.1, metavar="X", help="of the fifth check"
+    )
     return parser.parse_args(arguments)
 
 
@@ -84,16 +99,14 @@ def _resources(options: argparse.Namespace) -> dict[str, Any]:
 def _run(options: argparse.Namespace) -> None:
     from .api import run_control
     from .control.reader import Control
-    from .reports.summary import summary_lines
 
     control = Control(options.control, follow_seqfile=True)
     with progress_line() as progress:
-        results = run_control(control, progress=progress, **_resources(options))
+        run = run_control(control, progress=progress, **_resources(options))
     outfile = printable(str(control.output.outfile))
-    beside = ", and beside it .summary.txt, .json and .sites.tsv" * (
-        ".json" in control.output.paths()
-    )
-    say("".join(summary_lines(results, brief=True)), sys.stdout)
+    suffixes = [name for name in control.output.paths() if name.startswith(".")]
+    beside = f", and beside it {', '.join(suffixes)}" if suffixes else ""
+    say("".join(run.brief_summary), sys.stdout)
     say(f"\nWrote {outfile}{beside}\n", sys.stdout)
 
 
@@ -111,25 +124,54 @@ def _simulate(options: argparse.Namespace) -> None:
     )
 
 
-def _codeml(options: argparse.Namespace) -> None:
+def _drop_in(options: argparse.Namespace) -> None:
     from .api import run_control
     from .control.reader import Control
-    from .reports.pipeline_log import pipeline_log
 
-    start = time.monotonic()
-    results = run_control(Control(options.control), threads=options.threads, seed=options.seed)
-    say("".join(pipeline_log(results, time.monotonic() - start)), sys.stdout)
+    control = Control(options.control, program=options.command)
+    run = run_control(control, threads=options.threads, seed=options.seed)
+    say("".join(run.pipeline_log), sys.stdout)
 
 
 def _check(options: argparse.Namespace) -> None:
     from .control.reader import Control
     from .reports.files import check_outputs
-    from .reports.job_description import describe_job
+    from .reports.job_description import describe_job, describe_site_job
 
     control = Control(options.control, follow_seqfile=True)
     check_outputs(control.output, control.inputs)
-    job = control.simulation_job() if control.is_for_simulate else control.job()
-    say("".join(describe_job(job, control.output)), sys.stdout)
+    if control.has_nucleotides:
+        lines = describe_site_job(control.site_job(), control.output)
+    else:
+        job = control.simulation_job() if control.is_for_simulate else control.job()
+        lines = describe_job(job, control.output)
+    say("".join(lines), sys.stdout)
+
+
+def _chibar2(options: argparse.Namespace) -> None:
+    from .analyses.chibar import chibar2_p_value, chibar2_point, mixture_weights
+    from .reports.chibar_table import chibar_lines
+
+    statistic = options.statistic
+    try:
+        weights = mixture_weights(options.df, options.weights)
+        points = {level: chibar2_point(level, weights=weights) for level in options.levels}
+        tested = (
+            None if statistic is None else (statistic, chibar2_p_value(statistic, weights=weights))
+        )
+    except ValueError as error:
+        raise InputError(f"{error}.") from None
+    say("".join(chibar_lines(weights, points, tested)), sys.stdout)
+
+
+def _embeddable(options: argparse.Namespace) -> None:
+    from pathlib import Path
+
+    from .data.text import read_text
+    from .reports.embedding_report import matrix_report
+
+    text = read_text(Path(options.matrix), options.matrix, MAX_CONTROL_BYTES)
+    say("".join(matrix_report(text, options.matrix, options.threshold)), sys.stdout)
 
 
 def _init(options: argparse.Namespace) -> None:
@@ -143,7 +185,7 @@ def _shims(options: argparse.Namespace) -> None:
     folder = write_shims(options.folder)
     say(
         f"Wrote launchers into {folder}. Put that folder first on PATH.\n"
-        "codeml then runs pycodeml; baseml and yn00 pass on to PAML's own, later on PATH.\n",
+        "codeml and baseml then run pycodeml; yn00 passes on to PAML's own, later on PATH.\n",
         sys.stdout,
     )
 
@@ -155,7 +197,10 @@ def _unsupported(options: argparse.Namespace) -> None:
 _ACTIONS = {
     "run": _run,
     "simulate": _simulate,
-    "codeml": _codeml,
+    "codeml": _drop_in,
+    "baseml": _drop_in,
+    "chibar2": _chibar2,
+    "embeddable": _embeddable,
     "check": _check,
     "init": _init,
     "shims": _shims,

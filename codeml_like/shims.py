@@ -40,7 +40,7 @@ def launch() -> int:
     from .cli import main
 
     program, *arguments = sys.argv[1:]
-    if program != "codeml":
+    if program == "yn00":
         import signal
 
         # Python ignores these, and the other program would inherit that.

@@ -28,7 +28,7 @@ def chibar2_p_value(
     With `df`, the null fixes that many parameters, one of them on its boundary, and the
     distribution is an equal mixture of chi2(df - 1) and chi2(df). `weights` give any other mixture.
     """
-    mixture = _mixture(df, weights)
+    mixture = mixture_weights(df, weights)
     if statistic != statistic:
         raise ValueError("the statistic is not a number")
     if statistic <= NO_DIFFERENCE or statistic == inf:
@@ -38,7 +38,7 @@ def chibar2_p_value(
 
 def chibar2_point(level: float, df: int | None = None, *, weights: Weights | None = None) -> float:
     """The least statistic whose p-value is at most `level`, for the same distributions."""
-    mixture = _mixture(df, weights)
+    mixture = mixture_weights(df, weights)
     if not 0 < level < 1:
         raise ValueError(f"the level must lie between 0 and 1, as 0.05 does, and {level} does not")
 
@@ -56,7 +56,7 @@ def chibar2_point(level: float, df: int | None = None, *, weights: Weights | Non
     return high
 
 
-def _mixture(df: int | None, weights: Weights | None) -> dict[int, float]:
+def mixture_weights(df: int | None, weights: Weights | None) -> dict[int, float]:
     if (df is None) == (weights is None):
         raise ValueError("give either the degrees of freedom or the weights")
     if weights is None:

@@ -29,13 +29,17 @@ class GivenValues(NamedTuple):
 class Simulation(NamedTuple):
     """What to simulate: for the analyses of a run, or for `pycodeml simulate`."""
 
-    analyses: tuple[str, ...] = ()  # of "load" and "parametric-bootstrap"
+    analyses: tuple[str, ...] = ()  # of "load", "parametric-bootstrap" and "goldman-cox"
     generator: str = "mutsel"  # or "site-omega", or "null" for a codon model
     stringency: str = "fitted"  # or "published", or "published-2019"
     fitnesses: np.ndarray | None = None  # (n_sites, 20), in place of drawn ones
     replicates: int | None = None
     n_sites: int | None = None
     values: Values | None = None  # in place of fitted ones
+
+    @property
+    def judges_tests(self) -> bool:
+        return "load" in self.analyses or "parametric-bootstrap" in self.analyses
 
 
 class Job(NamedTuple):

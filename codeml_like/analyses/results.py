@@ -11,6 +11,7 @@ from ..models.base import CodonModel
 from .job import Job
 
 if TYPE_CHECKING:
+    from .adequacy.results import Adequacy
     from .site_results import SiteFit
 
 AnyFit: TypeAlias = "Fit | SiteFit"
@@ -257,6 +258,7 @@ class DatasetResult(NamedTuple):
     tree_comparisons: list[list[TreeSupport]]  # one per model, with several trees
     pairs: list[PairFit]
     simulations: Simulations
+    adequacy: list["Adequacy"]
 
 
 class Results(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from operator import add
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..data.messages import Warn
 from ..engine.parsimony import branch_changes
@@ -19,6 +20,9 @@ from .site_rates import changed_support
 from .tree_fits import TreeFits
 from .vectors import VectorReader
 
+if TYPE_CHECKING:
+    from ..runner.tasks import Runner
+
 
 def run_job(
     job: Job, progress: Callable[[str], None] = lambda _: None, journal: Path | None = None
@@ -31,14 +35,21 @@ def run_job(
     for number, dataset in enumerate(job.datasets, 1):
         prefix = f"data set {number}: " if len(job.datasets) > 1 else ""
         found: list[str] = []
-        tell = _prefixed(progress, prefix)
+        tell = prefixed(progress, prefix)
         datasets.append(_run_dataset(job, dataset, workspace, vectors, found.append, tell, journal))
         warnings += [prefix + warning for warning in found]
     return Results(job, datasets, list(dict.fromkeys(warnings)))
 
 
-def _prefixed(progress: Callable[[str], None], prefix: str) -> Callable[[str], None]:
+def prefixed(progress: Callable[[str], None], prefix: str) -> Callable[[str], None]:
     return lambda stage: progress(prefix + stage)
+
+
+def make_runner(workers: int, journal: Path | None, progress: Callable[[str], None]) -> "Runner":
+    from ..runner.journal import Journal
+    from ..runner.tasks import Runner
+
+    return Runner(workers, Journal(journal) if journal else None, progress)
 
 
 def _run_dataset(
@@ -65,6 +76,7 @@ def _run_dataset(
         tree_comparisons=[],
         pairs=[],
         simulations=Simulations([], [], []),
+        adequacy=[],
     )
     problems = list(support.alignment_warnings(alignment))
 
@@ -76,15 +88,18 @@ def _run_dataset(
 
     fits_by_tree = []
     for number, tree in enumerate(dataset.trees, 1):
-        tell = _prefixed(progress, f"tree {number}: " if len(dataset.trees) > 1 else "")
+        tell = prefixed(progress, f"tree {number}: " if len(dataset.trees) > 1 else "")
         fitter = TreeFits(job, alignment, tree, workspace, number, vectors)
         fits, tests = fitter.run(warn, tell)
-        if job.simulation.analyses:
-            from ..runner.journal import Journal
-            from ..runner.tasks import Runner
+        if "goldman-cox" in job.simulation.analyses:
+            from .adequacy.codons import codon_adequacy
+
+            runner = make_runner(job.threads, journal, tell)
+            result.adequacy.extend(codon_adequacy(job, fitter, fit, runner, warn) for fit in fits)
+        if job.simulation.judges_tests:
             from .load import simulate_tests
 
-            runner = Runner(job.threads, Journal(journal) if journal else None, tell)
+            runner = make_runner(job.threads, journal, tell)
             simulated = simulate_tests(job, fitter, fits, tests, runner, warn)
             result = result._replace(
                 simulations=Simulations(*map(add, result.simulations, simulated))

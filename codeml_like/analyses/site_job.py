@@ -49,3 +49,8 @@ class SiteJob(NamedTuple):
     seed: int = DEFAULT_SEED
     threads: int = 1
     warnings: tuple[str, ...] = ()  # from reading the inputs
+
+    def describe(self, dataset: SiteDataset) -> str:
+        """What tells a data set from the others, or from the whole file."""
+        number = f"data set {dataset.number}" if self.datasets[-1].number > 1 else None
+        return ", ".join(filter(None, (number, dataset.part)))

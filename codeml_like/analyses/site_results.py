@@ -41,12 +41,16 @@ class SiteFit(NamedTuple):
     n_counted: int = 0  # frequencies that are taken from the data, and so are not in `vector`
     partitions: tuple[PartitionFit, ...] = ()  # none if every branch has its own matrix
     ages: np.ndarray | None = None  # of all nodes, under a clock
-    standard_errors: np.ndarray | None = None  # like `vector`; NaN where there is none
+    covariance: np.ndarray | None = None  # of `vector`; NaN where there is none
     ancestors: "Ancestors | None" = None
 
     @property
     def n_parameters(self) -> int:
         return len(self.vector)
+
+    @property
+    def standard_errors(self) -> np.ndarray | None:
+        return None if self.covariance is None else np.sqrt(self.covariance.diagonal())
 
     @property
     def aic(self) -> float:

@@ -13,8 +13,13 @@ _BATCHES = 100
 _TIE = 1e-5
 
 
-def compare_trees(fits: Sequence[AnyFit], patterns: Patterns, seed: int) -> list[TreeSupport]:
-    """For fits of one model on different trees. `patterns` are the distinct columns."""
+def compare_trees(
+    fits: Sequence[AnyFit], patterns: Patterns, seed: int, sizes: Sequence[int] | None = None
+) -> list[TreeSupport]:
+    """For fits of one model on different trees. `patterns` are the distinct columns.
+
+    Sites are resampled within partitions, which have `sizes` patterns each.
+    """
     counts = patterns.counts
     n_sites = int(counts.sum())
     by_pattern = np.empty((len(fits), len(counts)))
@@ -25,12 +30,13 @@ def compare_trees(fits: Sequence[AnyFit], patterns: Patterns, seed: int) -> list
     errors = np.sqrt((differences - deficits[:, None] / n_sites) ** 2 @ counts)
 
     random = np.random.default_rng(seed)
-    resampled = np.concatenate(
-        [
-            random.multinomial(n_sites, counts / n_sites, N_RESAMPLES // _BATCHES) @ by_pattern.T
-            for _ in range(_BATCHES)
-        ]
-    )
+    parts = np.split(counts, np.cumsum(sizes or [len(counts)])[:-1])
+
+    def batch() -> np.ndarray:
+        size = N_RESAMPLES // _BATCHES
+        return np.hstack([random.multinomial(int(n.sum()), n / n.sum(), size) for n in parts])
+
+    resampled = np.concatenate([batch() @ by_pattern.T for _ in range(_BATCHES)])
     is_best = resampled > resampled.max(axis=1, keepdims=True) - _TIE
     p_rell = (is_best / is_best.sum(axis=1, keepdims=True)).mean(axis=0)
     centred = resampled - resampled.mean(axis=0)

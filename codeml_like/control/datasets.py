@@ -1,5 +1,7 @@
 """Reading the alignments and trees that a control file names."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..analyses.job import Dataset, Job
@@ -25,60 +27,82 @@ class DatasetReader:
         self._seqfile = seqfile
         self._treefile = treefile
         self._warn = warn
+        self._last_read: tuple[NamedFile, str] | None = None
 
-    def read(self, job: Job) -> tuple[Dataset, ...]:
+    def alignments(self) -> list[Alignment]:
         settings, seqfile = self._settings, self._seqfile
         if seqfile is None:
             raise settings.error("seqfile", "name the alignment.")
         count = max(1, settings.integer("ndata", 1))
         if any(word in settings.text("ndata") for word in ("separate", "maintree")):
             raise settings.error("ndata", "only a plain number of data sets is supported.")
-        code = self._code()
-        clean = job.pairwise or bool(settings.integer("cleandata", 0))
+        return read_alignments(self._text(seqfile), seqfile.name, self._warn, count)
 
-        text = read_text(seqfile.path, seqfile.name)
-        read = read_alignments(text, seqfile.name, self._warn, count)
+    def trees(self, names: Sequence[str], timing: str) -> list[Tree]:
+        """Checked for what `timing` needs of them."""
+        file = self._treefile or self._seqfile
+        assert file
+        if not self._treefile and not has_nexus_tree(self._text(file)):
+            raise self._settings.error(
+                "treefile", f"name a tree file, since {file.name} holds no tree."
+            )
+        trees = read_trees(self._text(file), file.name, names, self._warn)
+        if timing in ("fix", "scale"):
+            return [self._with_all_lengths(tree) for tree in trees]
+        for tree in trees if timing.endswith("clock") else ():
+            self._check_clock(tree, timing)
+        return trees
+
+    def unrooted(self, tree: Tree, heed_labels: bool) -> Tree:
+        if not tree.is_rooted or tree.n_tips == 2:
+            return tree
+        first, second = tree.labels[tree.parents == tree.root]
+        if heed_labels and first != second:
+            raise InputError(
+                f"{tree.source}: the two branches at the root have different labels, but these "
+                "models take them for one branch. Give both the same label, or unroot the tree."
+            )
+        self._warn(f"{tree.source}: the tree was unrooted, since these models have no root.")
+        return tree.unrooted()
+
+    def read(self, job: Job) -> tuple[Dataset, ...]:
+        """As codons."""
+        code = self._code()
+        clean = job.pairwise or bool(self._settings.integer("cleandata", 0))
+        read = self.alignments()
         if any(a.partitions is not None and a.partitions.any() for a in read):
             raise InputError(
-                f"{seqfile.name}: site partitions (option G in the header, with Mgene) are not "
+                f"{read[0].source}: site partitions (option G in the header, with Mgene) are not "
                 "supported. Remove the option and its lines to analyse all sites as one gene."
             )
         alignments = [to_codons(alignment, code, clean, self._warn) for alignment in read]
-        if job.pairwise:
-            return tuple(Dataset(alignment, ()) for alignment in alignments)
-
-        treefile = self._treefile or seqfile
-        if self._treefile:
-            text = read_text(treefile.path, treefile.name)
-        elif not has_nexus_tree(text):
-            raise settings.error(
-                "treefile", f"name a tree file, since {seqfile.name} holds no tree."
-            )
-        return tuple(Dataset(a, self._trees(job, a, treefile, text)) for a in alignments)
+        return tuple(Dataset(a, () if job.pairwise else self._trees(job, a)) for a in alignments)
 
     def read_tree_alone(self, job: Job) -> tuple[Dataset, ...]:
         """With a stand-in for the alignment, in which every tip has every codon once."""
         file, code = self._treefile, self._code()
         if file is None:
             raise self._settings.error("treefile", "name a tree with branch lengths.")
-        text = read_text(file.path, file.name)
-        names = read_tip_names(text, file.name)
+        names = read_tip_names(self._text(file), file.name)
         check_alignment_size(file.name, len(names), 1)
         row = "".join(CODONS[codon] for codon in code.sense).encode()
         letters = np.tile(np.frombuffer(row, dtype=np.uint8), (len(names), 1))
         alignment = to_codons(Alignment(file.name, names, letters), code, False, self._warn)
-        return (Dataset(alignment, self._trees(job, alignment, file, text)),)
+        return (Dataset(alignment, self._trees(job, alignment)),)
 
     def _code(self) -> GeneticCode:
         return genetic_code(self._settings.integer("icode", 0, 0, N_CODES - 1))
 
-    def _trees(
-        self, job: Job, alignment: CodonAlignment, file: NamedFile, text: str
-    ) -> tuple[Tree, ...]:
-        settings = self._settings
-        trees = read_trees(text, file.name, alignment.names, self._warn)
+    def _text(self, file: NamedFile) -> str:
+        if self._last_read is None or self._last_read[0] != file:
+            self._last_read = (file, read_text(file.path, file.name))
+        return self._last_read[1]
+
+    def _trees(self, job: Job, alignment: CodonAlignment) -> tuple[Tree, ...]:
+        settings, trees = self._settings, self.trees(alignment.names, job.tree_lengths)
         if "foreground" in settings and any(tree.labels.any() for tree in trees):
-            self._warn(settings.about("foreground", f"this replaces the labels in {file.name}."))
+            remark = f"this replaces the labels in {trees[0].source}."
+            self._warn(settings.about("foreground", remark))
         if "foreground" in settings and not job.each_foreground:
             from ..data.foreground import label_foreground
 
@@ -87,26 +111,41 @@ class DatasetReader:
                 trees = [label_foreground(tree, alignment.names, spec) for tree in trees]
             except InputError as error:
                 raise settings.error("foreground", str(error)) from None
-        if job.tree_lengths == "fix":
-            trees = [self._with_all_lengths(tree) for tree in trees]
         if any(choice.needs_unrooted for choice in job.models):
-            trees = [self._unrooted(job, tree) for tree in trees]
+            heed = any(choice.uses_labels for choice in job.models) and not job.each_foreground
+            trees = [self.unrooted(tree, heed) for tree in trees]
         return tuple(trees)
 
-    def _unrooted(self, job: Job, tree: Tree) -> Tree:
-        if not tree.is_rooted or tree.n_tips == 2:
-            return tree
-        first, second = tree.labels[tree.parents == tree.root]
-        if first != second and any(m.uses_labels for m in job.models) and not job.each_foreground:
-            raise InputError(
-                f"{tree.source}: the two branches at the root have different labels, but these "
-                "models take them for one branch. Give both the same label, or unroot the tree."
+    def _check_clock(self, tree: Tree, timing: str) -> None:
+        if timing == "local clock" and (tree.labels.all() or not tree.labels.any()):
+            raise self._settings.error(
+                "clock",
+                f"local clocks need branches with and without a label in {tree.source}. Write $1 "
+                "after a clade that has a rate of its own.",
             )
-        self._warn(f"{tree.source}: the tree was unrooted, since these models have no root.")
-        return tree.unrooted()
+        if not tree.is_rooted:
+            self._warn(
+                f"{tree.source}: the tree looks unrooted, so the clock starts all groups at its "
+                "outermost brackets at the same time. Root it, unless that is what you mean."
+            )
+        if tree.ages is None:
+            return
+        oldest = np.append(np.zeros(tree.n_tips), np.nan_to_num(tree.ages))
+        below = np.zeros(len(oldest))
+        for parent, child in zip(tree.parents[::-1], tree.children[::-1], strict=True):
+            below[parent] = max(below[parent], below[child], oldest[child])
+        if (tree.ages <= below[tree.n_tips :]).any() or np.nanmax(tree.ages) > 1e15:
+            raise InputError(
+                f"{tree.source}: each age after @ must be above 0, and above the ages of the nodes "
+                "inside its clade."
+            )
 
     def _with_all_lengths(self, tree: Tree) -> Tree:
-        key = "fix_blength" if self._settings.text("fix_blength").startswith("2") else "treefile"
+        key = (
+            "fix_blength"
+            if self._settings.text("fix_blength").startswith(("2", "3"))
+            else "treefile"
+        )
         if tree.lengths is None:
             raise self._settings.error(key, f"{tree.source} has no branch lengths to use.")
         if (tree.lengths < 0).any():

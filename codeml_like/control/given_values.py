@@ -1,4 +1,4 @@
-"""Reading in.codeml, which holds parameter values to start from or to evaluate."""
+"""Reading in.codeml or in.baseml, which hold parameter values to start from or to evaluate."""
 
 import os
 import re
@@ -8,8 +8,6 @@ from ..analyses.job import GivenValues
 from ..data.errors import InputError
 from ..data.messages import Warn, at_offset, excerpt
 from ..data.text import parse_number, read_text
-
-GIVEN_VALUES = "in.codeml"
 
 
 def read_given_values(path: Path, warn: Warn) -> GivenValues | None:

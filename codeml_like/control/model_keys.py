@@ -1,6 +1,8 @@
 """The keys that choose the models, their rate matrix and the tests among them."""
 
 import re
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from ..data.errors import InputError
 from ..data.messages import Warn, quoted
@@ -10,6 +12,8 @@ from ..models.codon_matrix import MatrixOptions
 from ..models.frequencies import FREQUENCY_MODELS, PAML_FREQUENCIES
 from ..reports.paml_titles import PAML_MODELS
 from .syntax import Settings
+
+Model = TypeVar("Model")
 
 _FAMILIES = {(title.model, title.nssites): family for family, title in PAML_MODELS.items()}
 _MOST_MODELS = 100
@@ -40,11 +44,11 @@ def matrix_options(settings: Settings, warn: Warn) -> MatrixOptions:
 def model_choices(settings: Settings, pairwise: bool, warn: Warn) -> tuple[ModelChoice, ...]:
     key = "models" if "models" in settings else "NSsites"
     if key == "models":
-        choices = _named_models(settings, warn)
+        names = listed_models(settings, warn)
+        choices = tuple(dict.fromkeys(_choose(settings, "models", name) for name in names))
     else:
         choices = _paml_models(settings, pairwise, warn)
-    if len(choices) > _MOST_MODELS:
-        raise settings.error(key, f"this exceeds the limit of {_MOST_MODELS} models in a run.")
+    _check_count(settings, key, len(choices))
     if pairwise and [choice.name for choice in choices] != ["M0"]:
         raise settings.error(key, "pairwise comparison (runmode = -2) has only one ratio, M0.")
     if not settings.flag("fix_omega"):
@@ -69,12 +73,18 @@ def model_choices(settings: Settings, pairwise: bool, warn: Warn) -> tuple[Model
     return (choice._replace(fixed_omega=omega),)
 
 
-def _named_models(settings: Settings, warn: Warn) -> tuple[ModelChoice, ...]:
+def _check_count(settings: Settings, key: str, n_models: int) -> None:
+    if n_models > _MOST_MODELS:
+        raise settings.error(key, f"this exceeds the limit of {_MOST_MODELS} models in a run.")
+
+
+def listed_models(settings: Settings, warn: Warn) -> list[str]:
     for key in ("model", "NSsites"):
         if settings.text(key) not in ("", "0"):
             warn(settings.about(key, "this is not used, because models takes its place."))
     names = _names(" ".join(settings.words("models")))
-    return tuple(dict.fromkeys(_choose(settings, "models", name) for name in names))
+    _check_count(settings, "models", len(set(names)))
+    return names
 
 
 def _names(text: str) -> list[str]:
@@ -134,18 +144,27 @@ def _paml_models(settings: Settings, pairwise: bool, warn: Warn) -> tuple[ModelC
     return tuple(choices)
 
 
-def chosen_tests(
+def codon_tests(
     settings: Settings, models: tuple[ModelChoice, ...]
 ) -> tuple[tuple[ModelChoice, ModelChoice], ...] | None:
+    def meanings(name: str) -> list[ModelChoice]:
+        wanted = _choose(settings, "tests", name)
+        return [wanted, *(model for model in models if model._replace(n_classes=None) == wanted)]
+
+    return chosen_tests(settings, models, meanings)
+
+
+def chosen_tests(
+    settings: Settings, models: Sequence[Model], meanings: Callable[[str], Sequence[Model]]
+) -> tuple[tuple[Model, Model], ...] | None:
     """Pairs of null and alternative among `models`, or None for the standard tests."""
     text = " ".join(settings.words("tests")) if "tests" in settings else "auto"
     if text.lower() in ("auto", "none"):
         return None if text.lower() == "auto" else ()
 
-    def fitted(name: str) -> ModelChoice:
-        wanted = _choose(settings, "tests", name)
-        for model in models:
-            if wanted in (model, model._replace(n_classes=None)):
+    def fitted(name: str) -> Model:
+        for model in meanings(name):
+            if model in models:
                 return model
         raise settings.error("tests", f"{name} is not among the models of this run.")
 

@@ -1,6 +1,7 @@
 """Reading a control file and everything that it names."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..analyses.job import DEFAULT_SEED, Dataset, Job
 from ..analyses.ratio_tests import nesting
@@ -16,19 +17,25 @@ from ..data.limits import (
     check_alignment_size,
     check_limit,
 )
-from ..data.text import read_text
+from ..data.text import parse_number, read_text
 from ..data.tree import Tree
 from ..engine.parameters import LENGTHS
 from ..models.codon_matrix import HIT_RATES, CodonMatrix
-from ..reports.options import OutputOptions
+from ..reports.options import OutputOptions, baseml_files, codeml_files
 from . import model_keys, simulation_keys
 from .datasets import DatasetReader
-from .given_values import GIVEN_VALUES, read_given_values
+from .given_values import read_given_values
 from .paths import input_file, output_file
 from .syntax import Settings
 
+if TYPE_CHECKING:
+    from ..analyses.site_job import SiteJob
+
 _PAIRWISE = -2
 _LONGEST = 1000
+_NEED_NUCLEOTIDES = (
+    "nhomo nparK fix_rgene positions outgroup states threshold embedding taxa".split()
+)
 _TREE_LENGTHS = {-1: "ignore", 0: "ignore", 1: "start", 2: "fix"}
 
 # Keys that must be 0, what any other value would ask for, and whether pairwise runs heed them.
@@ -49,7 +56,7 @@ class Control:
     start from the control file's folder when the alignment is found only there.
     """
 
-    def __init__(self, name: str, follow_seqfile: bool = False) -> None:
+    def __init__(self, name: str, follow_seqfile: bool = False, program: str = "codeml") -> None:
         self._warnings: list[str] = []
         self._warn = self._warnings.append
         path = Path(name)
@@ -68,26 +75,40 @@ class Control:
             return seqfile is not None and seqfile.is_present
 
         moves = follow_seqfile and not has_seqfile(Path()) and has_seqfile(path.parent)
-        self._base = base = path.parent if moves else Path()
+        base = path.parent if moves else Path()
         self._seqfile = input_file(settings, "seqfile", base)
         self._treefile = input_file(settings, "treefile", base)
         self._fitnesses = input_file(settings, "fitnesses", base)
         self._datasets = DatasetReader(settings, self._seqfile, self._treefile, self._warn)
         named = [file.path for file in (self._seqfile, self._treefile, self._fitnesses) if file]
-        self.inputs = [path, base / GIVEN_VALUES, *named]
+        is_for_baseml = program == "baseml" or ("seqtype" not in settings and "baseml" in path.name)
+        self.has_nucleotides = is_for_baseml or self._lenient("seqtype", 1) == 0
+        self._given = base / ("in.baseml" if self.has_nucleotides else "in.codeml")
+        self.inputs = [path, self._given, *named]
 
         outfile = output_file(settings, "outfile", base)
         if outfile is None:
             raise settings.mistake or settings.error("outfile", "name the main output file.")
         pairwise = self._lenient("runmode", 0) == _PAIRWISE
+        verbose = self._lenient("verbose", 1)
         self.output = OutputOptions(
             base,
             outfile.path,
+            self._side_files(pairwise, verbose),
             pairwise,
-            self._lenient("verbose", 1),
+            verbose,
             self._seqfile.name if self._seqfile else "",
             self._treefile.name if self._treefile else "",
         )
+
+    def _side_files(self, pairwise: bool, verbose: int) -> tuple[str, ...]:
+        if not self.has_nucleotides:
+            return codeml_files(pairwise, verbose)
+        settings = self._settings
+        has_gamma = "+G" in settings.text("models").upper() or not self._lenient("fix_alpha", 1)
+        has_gamma |= bool(parse_number([*settings.text("alpha").split(), ""][0]))
+        ancestors, errors = (self._lenient(key, 0) for key in ("RateAncestor", "getSE"))
+        return baseml_files(has_gamma, bool(ancestors), errors > 1)
 
     def _lenient(self, key: str, default: int) -> int:
         try:
@@ -95,6 +116,26 @@ class Control:
         except InputError as error:
             self._settings.mistake = self._settings.mistake or error
             return default
+
+    def site_job(self, default_threads: int = 1) -> "SiteJob":
+        """If `has_nucleotides`."""
+        from .site_datasets import with_datasets
+        from .site_keys import site_options
+
+        settings = self._settings
+        if settings.mistake:
+            raise settings.mistake
+        job = site_options(settings, self._warn)
+        given = read_given_values(self._given, self._warn) if job.models else None
+        job = job._replace(given=given, **self._resources(default_threads))
+        job = with_datasets(job, settings, self._datasets, self._warn)
+        return job._replace(warnings=tuple(dict.fromkeys(self._warnings)))
+
+    def _resources(self, default_threads: int) -> dict[str, Any]:
+        return {
+            "seed": self._settings.integer("seed", DEFAULT_SEED, 0, MAX_SEED),
+            "threads": self._settings.integer("threads", default_threads, 1, MAX_THREADS),
+        }
 
     def job(self, default_threads: int = 1) -> Job:
         job = self._options(default_threads)
@@ -108,6 +149,8 @@ class Control:
 
     def simulation_job(self, default_threads: int = 1) -> Job:
         """For `pycodeml simulate`: one alignment, one tree, and one model or fitnesses."""
+        if self.has_nucleotides:
+            raise self._settings.error("seqtype", "only codons, seqtype = 1, can be simulated.")
         settings, job = self._settings, self._options(default_threads)
         options = simulation_keys.simulate_options(settings, self._fitnesses)
         job = job._replace(tests=(), simulation=options)
@@ -122,7 +165,9 @@ class Control:
             raise settings.error("models", f"{options.generator} makes only single changes.")
         if is_specified:
             if job.given:
-                raise settings.error("parameters", f"{GIVEN_VALUES} gives values too. Remove it.")
+                raise settings.error(
+                    "parameters", f"{self._given.name} gives values too. Remove it."
+                )
             job = job._replace(tree_lengths="fix")
         if self._seqfile is None:
             if options.generator != "null" and options.fitnesses is None:
@@ -179,12 +224,11 @@ class Control:
             matrix=model_keys.matrix_options(settings, self._warn),
             pairwise=pairwise,
             tree_lengths=_TREE_LENGTHS[lengths],
-            tests=model_keys.chosen_tests(settings, models),
+            tests=model_keys.codon_tests(settings, models),
             each_foreground=self._foreground(any(m.uses_labels for m in models)).lower() == "each",
-            given=None if pairwise else read_given_values(self._base / GIVEN_VALUES, self._warn),
+            given=None if pairwise else read_given_values(self._given, self._warn),
             compression=settings.choice("compression", "subtree", ("subtree", "columns", "none")),
-            seed=settings.integer("seed", DEFAULT_SEED, 0, MAX_SEED),
-            threads=settings.integer("threads", default_threads, 1, MAX_THREADS),
+            **self._resources(default_threads),
         )
 
     def _checked(self, job: Job, datasets: tuple[Dataset, ...]) -> Job:
@@ -198,12 +242,16 @@ class Control:
         settings = self._settings
         if "seqtype" not in settings:
             raise settings.error(
-                "seqtype", "codeml would read amino acids. For codons, set it to 1."
+                "seqtype",
+                "codeml would read amino acids. Set it to 1 for codons, or to 0 for nucleotides.",
             )
         if settings.integer("seqtype", 1) != 1:
-            raise settings.error("seqtype", "only codons, seqtype = 1, are supported.")
+            raise settings.error("seqtype", "only codons, 1, and nucleotides, 0, are supported.")
         if settings.integer("runmode", 0) not in (0, _PAIRWISE):
             raise settings.error("runmode", "only 0 (given trees) and -2 (pairs) are supported.")
+        for key in _NEED_NUCLEOTIDES:
+            if settings.text(key) not in ("", "0"):
+                raise settings.error(key, "this is for nucleotides, seqtype = 0.")
         if not settings.flag("fix_alpha", True):
             raise settings.error("fix_alpha", "gamma rates among sites are not supported.")
         for key, feature, in_pairs in _UNSUPPORTED:
@@ -257,16 +305,20 @@ class Control:
         for is_amiss, problem in (
             (job.pairwise, "pairs (runmode = -2) have no tests to analyse."),
             (job.each_foreground, "name one foreground, in place of each."),
-            (job.given and job.given.frozen, f"the models must be fitted. Remove {GIVEN_VALUES}."),
+            (
+                job.given and job.given.frozen,
+                f"the models must be fitted. Remove {self._given.name}.",
+            ),
         ):
             if is_amiss:
                 raise settings.error("analysis", problem)
         for alignment, trees in job.datasets:
             models = [choice.on(trees[0]) for choice in job.models]
             nestings = (nesting(null, larger) for null in models for larger in models)
-            if not job.tests and (
-                job.tests == () or not any(n and n.is_standard for n in nestings)
-            ):
+            has_tests = (
+                any(n and n.is_standard for n in nestings) if job.tests is None else job.tests
+            )
+            if job.simulation.judges_tests and not has_tests:
                 raise settings.error(
                     "analysis", "the run has no test. Fit a null too, as in models = M1a M2a."
                 )

@@ -13,28 +13,39 @@ from ..models.base import MAX_OMEGA
 from .paths import NamedFile
 from .syntax import Settings
 
-_ANALYSES = ("load", "parametric-bootstrap")
+_ANALYSES = ("load", "parametric-bootstrap", "goldman-cox")
 _GENERATORS = ("mutsel", "site-omega", "null")
 _STRINGENCIES = ("fitted", "published", "published-2019")
 
 
+def chosen_analyses(settings: Settings, known: tuple[str, ...], data: str) -> tuple[str, ...]:
+    words = settings.text("analysis").lower().replace(",", " ").split()
+    if words == ["none"]:
+        return ()
+    if not set(words) <= set(known):
+        raise settings.error(
+            "analysis",
+            f"the analyses for {data} are {', '.join(known)}. load needs seqtype = 1, and misfits "
+            "and embedding need seqtype = 0.",
+        )
+    return tuple(dict.fromkeys(words))
+
+
 def analysis_options(settings: Settings, fitnesses: NamedFile | None, warn: Warn) -> Simulation:
     """For a run."""
-    words = settings.text("analysis").lower().replace(",", " ").split()
+    words = chosen_analyses(settings, _ANALYSES, "codons")
     for key in ("generator", "stringency", "fitnesses"):
         if key in settings and "load" not in words:
             warn(settings.about(key, "this has no effect without analysis = load."))
-    if words in ([], ["none"]):
+    if not words:
         return Simulation()
-    if not set(words) <= set(_ANALYSES):
-        raise settings.error("analysis", f"the supported analyses are {' and '.join(_ANALYSES)}.")
-    options = Simulation(analyses=tuple(dict.fromkeys(words)), replicates=_replicates(settings))
+    options = Simulation(analyses=words, replicates=replicate_count(settings))
     return _with_generator(options, settings, fitnesses, "mutsel") if "load" in words else options
 
 
 def simulate_options(settings: Settings, fitnesses: NamedFile | None) -> Simulation:
     """For `pycodeml simulate`."""
-    options = Simulation(replicates=_replicates(settings))
+    options = Simulation(replicates=replicate_count(settings))
     options = _with_generator(options, settings, fitnesses, "mutsel" if fitnesses else "null")
     n_sites = settings.integer("codons", 0, 1, MAX_COLUMNS // 3)
     if options.fitnesses is not None:
@@ -44,7 +55,7 @@ def simulate_options(settings: Settings, fitnesses: NamedFile | None) -> Simulat
     return options._replace(n_sites=n_sites or None)
 
 
-def _replicates(settings: Settings) -> int | None:
+def replicate_count(settings: Settings) -> int | None:
     return settings.integer("replicates", 0, 1, MAX_REPLICATES) or None
 
 

@@ -13,11 +13,11 @@ _PAML = (
     "seqfile outfile treefile seqtype noisy verbose runmode ndata cleandata method clock TipDate "
     "getSE RateAncestor CodonFreq estFreq model hkyREV aaDist aaRatefile NSsites NShmm icode Mgene "
     "fix_kappa kappa fix_omega omega fix_alpha alpha Malpha ncatG fix_rho rho bootstrap Small_Diff "
-    "fix_blength"
+    "fix_blength nhomo nparK fix_rgene"
 )
 _OWN = (
     "models tests compression foreground analysis generator replicates seed threads stringency "
-    "fitnesses codons format parameters"
+    "fitnesses codons format parameters positions outgroup states threshold embedding taxa"
 )
 KEYS = _PAML.split() + _OWN.split()
 

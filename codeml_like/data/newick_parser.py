@@ -28,6 +28,7 @@ class Node:
     """A node as written. Its length and labels belong to the branch above it."""
 
     __slots__ = (
+        "age",
         "branch_label",
         "branch_set",
         "children",
@@ -48,6 +49,7 @@ class Node:
         self.length: float | None = None
         self.branch_label: float | None = None  # after #
         self.clade_label: float | None = None  # after $
+        self.age: float | None = None  # after @ or =
         self.branch_set = ""  # HyPhy's {name}
         if parent is not None:
             parent.children.append(self)
@@ -168,7 +170,10 @@ def _refuse_decimal_comma(tip: Node, text: str, names: Container[str]) -> None:
 
 
 def _annotate(node: Node, written: str) -> None:
-    """Take the length and labels. Support values, node names and comments are passed over."""
+    """Take the length, labels and age. Support values, node names and comments are passed over."""
+    if "@" in written or "=" in written:
+        age = re.search(rf"(?:^|[\s'\"\d])[@=]\s*({_NUMBER})", re.sub(COMMENT, "", written))
+        node.age = float(age[1]) if age else node.age
     for item in _ITEM.finditer(written):
         if item["sign"]:
             _set_number(node, item, written)

@@ -150,7 +150,8 @@ def _build_tree(
 
         nodes = _in_preorder(prune(nodes, numbers, labels, place, warn))
 
-    inner = (node for node in nodes if node.children)
+    inner = [node for node in nodes if node.children]
+    ages = np.array([node.age for node in inner], dtype=float)
     numbers |= {node: number for number, node in enumerate(inner, start=len(names))}
     above = {child: numbers[node] for node in nodes for child in node.children}
     branches = nodes[1:]
@@ -163,6 +164,7 @@ def _build_tree(
         labels=np.array([labels[node] for node in branches]),
         lengths=None if np.isnan(lengths).all() else lengths,
         tip_names=tip_names,
+        ages=None if np.isnan(ages).all() else ages,
     )
 
 

@@ -1,16 +1,27 @@
 """How a job's inputs were read, for `pycodeml check`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..analyses.job import Dataset, Job
+from ..analyses.site_job import SiteJob
 from ..analyses.support import alignment_warnings
+from ..data.alignment import CodonAlignment
 from ..data.foreground import labelled_branches
 from ..data.messages import counted, listed, printable
 from ..data.newick import format_newick
+from ..data.sites import SiteAlignment
+from ..data.tree import Tree
 from .options import OutputOptions
 from .text import tip_names
 
-_LENGTHS = {"ignore": "estimated", "start": "estimated, from the tree's", "fix": "fixed"}
+_LENGTHS = {
+    "ignore": "estimated",
+    "start": "estimated, from the tree's",
+    "fix": "fixed",
+    "scale": "in proportion to the tree's",
+    "clock": "under a clock",
+    "local clock": "under local clocks",
+}
 _MOST_TIPS_SHOWN = 60
 
 
@@ -26,11 +37,31 @@ def describe_job(job: Job, output: OutputOptions) -> Iterator[str]:
         for choice in job.models
     )
     scope = " for every pair" if job.pairwise else ", each branch in turn" * job.each_foreground
-    lines += [f"Models:     {models}{scope}", f"Output:     {output.outfile}"]
-    if job.simulation.analyses:
-        lines.insert(-1, f"Analyses:   {', '.join(job.simulation.analyses)}")
+    lines.append(f"Models:     {models}{scope}")
     found = [warning for d in job.datasets for warning in alignment_warnings(d.alignment)]
-    lines += [f"Warning:    {warning}" for warning in (*job.warnings, *found)]
+    return _finished(lines, job.simulation.analyses, output, (*job.warnings, *found))
+
+
+def describe_site_job(job: SiteJob, output: OutputOptions) -> Iterator[str]:
+    lines = []
+    for dataset in job.datasets:
+        alignment = dataset.alignment
+        state = "all complete" if alignment.is_clean else "gaps and ambiguities kept"
+        details = (job.describe(dataset), state, counted(alignment.n_partitions, "partition"))
+        lines.append(
+            f"Alignment:  {alignment.source}: {len(alignment.names)} sequences, "
+            f"{counted(alignment.n_sites, 'nucleotide')} ({', '.join(filter(None, details))})"
+        )
+        lines += _trees(alignment, dataset.trees, job.options.timing)
+    lines += [f"Models:     {', '.join(model.name for model in job.models)}"] * bool(job.models)
+    return _finished(lines, job.analyses, output, job.warnings)
+
+
+def _finished(
+    lines: list[str], analyses: Sequence[str], output: OutputOptions, warnings: Sequence[str]
+) -> Iterator[str]:
+    lines += [f"Analyses:   {', '.join(analyses)}"] * bool(analyses)
+    lines += [f"Output:     {output.outfile}", *(f"Warning:    {warning}" for warning in warnings)]
     yield from (printable(line) + "\n" for line in [*lines, "The inputs are ready to run."])
 
 
@@ -43,14 +74,19 @@ def _dataset(job: Job, dataset: Dataset) -> Iterator[str]:
         f"Alignment:  {alignment.source}: {len(alignment.names)} sequences, "
         f"{counted(alignment.n_sites, 'codon')} ({state}), {alignment.code.name} code"
     )
+    trees = [t._replace(labels=0 * t.labels) if job.each_foreground else t for t in dataset.trees]
+    yield from _trees(alignment, trees, job.tree_lengths)
+
+
+def _trees(
+    alignment: CodonAlignment | SiteAlignment, trees: Sequence[Tree], timing: str
+) -> Iterator[str]:
     yield f"Sequences:  {listed(alignment.names)}"
-    for tree in dataset.trees:
+    for tree in trees:
         yield (
             f"Tree:       {tree.source}: {'rooted' if tree.is_rooted else 'unrooted'}, "
-            f"{tree.n_branches} branches, lengths {_LENGTHS[job.tree_lengths]}"
+            f"{tree.n_branches} branches, lengths {_LENGTHS[timing]}"
         )
-        if job.each_foreground:
-            tree = tree._replace(labels=0 * tree.labels)
         if tree.n_tips <= _MOST_TIPS_SHOWN:
             marks = [f" #{label}" if label else "" for label in tree.labels.tolist()]
             yield " " * 12 + format_newick(tree, tip_names(alignment, tree), marks)

@@ -1,14 +1,16 @@
 """The results as strict JSON. docs/output-files.md describes the format."""
 
 import json
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from math import isfinite
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .. import __version__
 from ..analyses.composition import CATEGORIES
 from ..analyses.results import (
+    AnyFit,
     DatasetResult,
     Divergence,
     Fit,
@@ -22,48 +24,48 @@ from ..data.alignment import CodonAlignment
 from ..engine.parameters import LENGTHS
 from .text import first_residues, site_posteriors, tip_names, with_lengths
 
+if TYPE_CHECKING:
+    from ..analyses.site_results import SiteDatasetResult
+    from ..data.sites import SiteAlignment
+
 FORMAT = 1
 
 
 def json_text(results: Results) -> Iterator[str]:
     job = results.job
-    document = {
-        "format": FORMAT,
-        "version": __version__,
-        "settings": {
-            "codon_frequencies": job.matrix.frequencies,
-            "genetic_code": job.datasets[0].alignment.code.number,
-            "tree_lengths": job.tree_lengths,
-            "compression": job.compression,
-            "seed": job.seed,
-        },
-        "warnings": results.warnings,
-        "datasets": [_dataset(dataset) for dataset in results.datasets],
+    settings = {
+        "codon_frequencies": job.matrix.frequencies,
+        "genetic_code": job.datasets[0].alignment.code.number,
+        "tree_lengths": job.tree_lengths,
+        "compression": job.compression,
+        "seed": job.seed,
     }
-    yield json.dumps(document, allow_nan=False, default=lambda array: array.tolist()) + "\n"
+    return document(settings, results.warnings, [_dataset(dataset) for dataset in results.datasets])
 
 
-def _dataset(dataset: DatasetResult) -> dict[str, Any]:
-    alignment = dataset.alignment
-    letters = first_residues(alignment)
-    return {
+def document(settings: dict, warnings: Sequence[str], datasets: Sequence[dict]) -> Iterator[str]:
+    fields = {"format": FORMAT, "version": __version__, "settings": settings}
+    fields |= {"warnings": warnings, "datasets": datasets}
+    yield json.dumps(fields, allow_nan=False, default=lambda array: array.tolist()) + "\n"
+
+
+def without_nan(numbers: np.ndarray | None) -> list[float | None] | None:
+    return None if numbers is None else [x if isfinite(x) else None for x in numbers.tolist()]
+
+
+def common_dataset(
+    alignment: "CodonAlignment | SiteAlignment",
+    result: "DatasetResult | SiteDatasetResult",
+    bootstrap: Sequence[SimulatedTest],
+) -> dict[str, Any]:
+    fields = {
         "alignment": alignment.source,
         "sequences": alignment.names,
         "n_sites": alignment.n_sites,
-        "saturated_lnL": dataset.saturated_log_likelihood,
-        "fits": [_fit(alignment, letters, fit) for fit in dataset.fits],
-        "tests": [_test(test) for test in dataset.tests],
-        "site_support": [
-            _contrast(test)
-            | {"lost": alignment.columns[lost] + 1, "gained": alignment.columns[gained] + 1}
-            for test, lost, gained in dataset.site_support
-        ],
-        "site_categories": _by_category(np.bincount(dataset.site_categories, minlength=4)),
-        "load": [_load(result) for result in dataset.simulations.load],
-        "load_left_out": [
-            {**_contrast(test), "reason": reason} for test, reason in dataset.simulations.left_out
-        ],
-        "parametric_bootstrap": [_bootstrap(result) for result in dataset.simulations.bootstrap],
+        "saturated_lnL": result.saturated_log_likelihood,
+        "fits": [],
+        "tests": [_test(test) for test in result.tests],
+        "parametric_bootstrap": [_bootstrap(simulated) for simulated in bootstrap],
         "tree_comparisons": [
             {
                 "model": support.fit.model.name,
@@ -74,14 +76,38 @@ def _dataset(dataset: DatasetResult) -> dict[str, Any]:
                 "p_sh": support.p_sh,
                 "p_rell": support.p_rell,
             }
-            for comparison in dataset.tree_comparisons
+            for comparison in result.tree_comparisons
             for support in comparison
+        ],
+    }
+    fields |= {name: [] for name in ("load", "misfits", "goldman_cox", "embedding", "tetrads")}
+    if result.adequacy:
+        from .adequacy_report import adequacy_json
+
+        fields |= adequacy_json(result.adequacy)
+    return fields
+
+
+def _dataset(dataset: DatasetResult) -> dict[str, Any]:
+    alignment = dataset.alignment
+    letters = first_residues(alignment)
+    return common_dataset(alignment, dataset, dataset.simulations.bootstrap) | {
+        "fits": [_fit(alignment, letters, fit) for fit in dataset.fits],
+        "site_support": [
+            _contrast(test)
+            | {"lost": alignment.columns[lost] + 1, "gained": alignment.columns[gained] + 1}
+            for test, lost, gained in dataset.site_support
+        ],
+        "site_categories": _by_category(np.bincount(dataset.site_categories, minlength=4)),
+        "load": [_load(result) for result in dataset.simulations.load],
+        "load_left_out": [
+            {**_contrast(test), "reason": reason} for test, reason in dataset.simulations.left_out
         ],
         "pairs": [_pair(alignment, pair) for pair in dataset.pairs],
     }
 
 
-def _fit(alignment: CodonAlignment, letters: list[str], fit: Fit) -> dict[str, Any]:
+def common_fit(alignment: "CodonAlignment | SiteAlignment", fit: AnyFit) -> dict[str, Any]:
     tree = fit.setting.tree
     return {
         "model": fit.model.name,
@@ -94,23 +120,28 @@ def _fit(alignment: CodonAlignment, letters: list[str], fit: Fit) -> dict[str, A
         "starts": fit.n_starts,
         "starts_agreeing": fit.n_agreeing,
         "at_bounds": fit.at_bounds,
-        "idle": fit.idle,
         "parameters": fit.values,
+        "tree_length": fit.values[LENGTHS].sum(),
+        "newick": with_lengths(tree, tip_names(alignment, tree), fit.values[LENGTHS]),
+        "branches": branch_numbers(tree),
+        "branch_labels": tree.labels,
+        "citation": fit.model.citation,
+    }
+
+
+def _fit(alignment: CodonAlignment, letters: list[str], fit: Fit) -> dict[str, Any]:
+    return common_fit(alignment, fit) | {
+        "idle": fit.idle,
         "site_classes": {
             "weights": fit.weights,
             "omegas": fit.omegas,
             "synonymous_rates": fit.speeds,
         },
         "rate_variation": fit.rate_variation._asdict() if fit.rate_variation else None,
-        "tree_length": fit.values[LENGTHS].sum(),
-        "newick": with_lengths(tree, tip_names(alignment, tree), fit.values[LENGTHS]),
-        "branches": branch_numbers(tree),
-        "branch_labels": tree.labels,
         "divergence": _divergence(fit.divergence) if fit.divergence else None,
         "lnL_by_category": _by_category(fit.by_category),
         "change_percentages": fit.hit_shares._asdict() if fit.hit_shares else None,
         "selected_sites": list(_selected_sites(alignment, letters, fit)),
-        "citation": fit.model.citation,
     }
 
 

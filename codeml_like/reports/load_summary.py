@@ -1,6 +1,7 @@
 """The results of simulations in words and tables."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from textwrap import wrap
 
 from ..analyses.results import LEVEL, RatioTest, Resemblance, SimulatedTest, Simulations
@@ -28,10 +29,7 @@ def verdict(result: SimulatedTest) -> str:
 
 
 def simulation_sections(simulations: Simulations, several_trees: bool) -> Iterator[list[str]]:
-    def name(test: RatioTest) -> str:
-        tree = f", tree {test.null.setting.number}" * several_trees
-        return f"{test.null.model.name} : {test.alternative.model.name}{tree}"
-
+    name = partial(_name, several_trees=several_trees)
     load, left_out, bootstrap = simulations
     if load:
         header = ("Phenomenological load", "PRD %", "PL median", "PL 95%")
@@ -43,8 +41,17 @@ def simulation_sections(simulations: Simulations, several_trees: bool) -> Iterat
     for result in {id(result.realism): result for result in load if result.realism}.values():
         yield _realism(result)
     if bootstrap:
-        header = ("Parametric bootstrap", "2 dlnL", "null median", "null 95%")
-        yield _table(header, bootstrap, [name(result.test) for result in bootstrap])
+        yield bootstrap_table(bootstrap, several_trees)
+
+
+def bootstrap_table(results: Sequence[SimulatedTest], several_trees: bool) -> list[str]:
+    header = ("Parametric bootstrap", "2 dlnL", "null median", "null 95%")
+    return _table(header, results, [_name(result.test, several_trees) for result in results])
+
+
+def _name(test: RatioTest, several_trees: bool) -> str:
+    tree = f", tree {test.null.setting.number}" * several_trees
+    return f"{test.null.model.name} : {test.alternative.model.name}{tree}"
 
 
 def _number(x: float | None, form: str = ".3f") -> str:

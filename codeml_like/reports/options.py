@@ -5,11 +5,27 @@ import stat
 from pathlib import Path
 from typing import NamedTuple
 
-SIDE_FILES = ("rst", "rst1", "rub", "2NG.dN", "2NG.dS", "2NG.t")
-TREE_FILES = ("lnf",)
-PAIR_FILES = ("2ML.dN", "2ML.dS", "2ML.t")
-VERBOSE_FILES = ("4fold.nuc",)
-SUFFIXES = (".json", ".summary.txt", ".sites.tsv")
+SUFFIXES = (".json", ".summary.txt", ".sites.tsv", ".ancestors.fasta")
+
+
+def codeml_files(pairwise: bool, verbose: int) -> tuple[str, ...]:
+    own = ("2ML.dN", "2ML.dS", "2ML.t") if pairwise else ("lnf",)
+    fixed = ("rst", "rst1", "rub", "2NG.dN", "2NG.dS", "2NG.t", *own)
+    return (*fixed, *["4fold.nuc"] * (verbose > 0), *SUFFIXES[:3])
+
+
+def baseml_files(has_gamma: bool, ancestors: bool, covariances: bool) -> tuple[str, ...]:
+    optional = ["rates", "in.basemlg"] * has_gamma + ["rst2"] * covariances
+    return (
+        "rst",
+        "rst1",
+        "rub",
+        "2base.t",
+        "lnf",
+        *optional,
+        *SUFFIXES[:2],
+        *SUFFIXES[3:] * ancestors,
+    )
 
 
 def is_stream(path: Path) -> bool:
@@ -25,6 +41,7 @@ def is_stream(path: Path) -> bool:
 class OutputOptions(NamedTuple):
     folder: Path  # of the files whose names are fixed
     outfile: Path
+    side_files: tuple[str, ...]  # by name, or by their suffix to the outfile
     pairwise: bool = False
     verbose: int = 1
     seqfile: str = ""  # as the user wrote them
@@ -37,8 +54,8 @@ class OutputOptions(NamedTuple):
 
     def paths(self) -> dict[str, Path]:
         """Every file of the run, by its fixed name or suffix. The main file, "", comes last."""
-        names = SIDE_FILES + (PAIR_FILES if self.pairwise else TREE_FILES)
-        paths = {name: self.folder / name for name in names + VERBOSE_FILES * (self.verbose > 0)}
+        paths = {name: self.folder / name for name in self.side_files if name not in SUFFIXES}
         if not is_stream(self.outfile):
-            paths |= {suffix: Path(f"{self.outfile}{suffix}") for suffix in SUFFIXES}
+            suffixes = (name for name in self.side_files if name in SUFFIXES)
+            paths |= {suffix: Path(f"{self.outfile}{suffix}") for suffix in suffixes}
         return paths | {"": self.outfile}

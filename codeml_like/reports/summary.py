@@ -4,37 +4,31 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .. import __version__
 from ..analyses.composition import CATEGORIES
-from ..analyses.results import LEVEL, DatasetResult, Fit, RatioTest, Results
-from ..data.messages import counted, listed, printable
-from ..engine.parameters import LENGTHS
+from ..analyses.results import LEVEL, DatasetResult, Fit, Results
+from ..data.messages import counted, listed
+from .summary_tables import citations, cut, estimates, finished, models_table, tests_table
 from .text import first_residues, fit_name, table
 
-_SHORT = 12  # rows of a table, or sites of a list, on a terminal
 _CONFIDENT = 0.95
 _SWITCHING = 0.8
 
 
 def summary_lines(results: Results, brief: bool = False) -> Iterator[str]:
     """In `brief` form, long tables are cut short and the estimates are left out."""
-    job, lines = results.job, [f"pycodeml {__version__}"]
+    job, blocks = results.job, []
     for number, dataset in enumerate(results.datasets, 1):
         alignment = dataset.alignment
         source = alignment.source + (f", data set {number}" if len(results.datasets) > 1 else "")
-        lines.append(
-            f"\n{source}: {len(alignment.names)} sequences, {counted(alignment.n_sites, 'codon')}, "
+        heading = (
+            f"{source}: {len(alignment.names)} sequences, {counted(alignment.n_sites, 'codon')}, "
             f"{alignment.code.name} code, {job.matrix.frequencies}"
         )
         sections = [_pairs(dataset, brief)] if dataset.pairs else _fit_sections(dataset, brief)
         if not job.each_foreground and any(choice.uses_labels for choice in job.models):
-            sections.insert(0, _cut(list(_foregrounds(dataset, brief)), brief))
-        for section in sections:
-            lines += ["", *section] if section else []
-    if results.warnings:
-        lines += ["", "Warnings", *(f"  {warning}" for warning in results.warnings)]
-    for line in lines:
-        yield ("\n" if line.startswith("\n") else "") + printable(line.removeprefix("\n")) + "\n"
+            sections.insert(0, cut(list(_foregrounds(dataset, brief)), brief))
+        blocks.append((heading, sections))
+    yield from finished(blocks, results.warnings)
 
 
 def _foregrounds(dataset: DatasetResult, brief: bool) -> Iterator[str]:
@@ -55,10 +49,11 @@ def _fit_sections(dataset: DatasetResult, brief: bool) -> list[list[str]]:
         return fit_name(fit) + (f", tree {fit.setting.number}" if several_trees else "")
 
     names = [name(fit) for fit in dataset.fits]
+    name_of = dict(zip(map(id, dataset.fits), names, strict=True))
     tests = sorted(dataset.tests, key=lambda test: test.holm_p_value is not None and test.p_value)
     sections = [
-        _cut(_models(dataset.fits, names), brief),
-        _cut(_tests(tests, [name(test.alternative) for test in tests]), brief),
+        cut(models_table(dataset.fits, names), brief),
+        cut(tests_table(tests, [name_of[id(test.alternative)] for test in tests]), brief),
         list(_sites(dataset, names, brief)),
     ]
     if any(
@@ -71,62 +66,15 @@ def _fit_sections(dataset: DatasetResult, brief: bool) -> list[list[str]]:
         from .load_summary import simulation_sections
 
         sections += simulation_sections(dataset.simulations, several_trees)
+    if dataset.adequacy:
+        from .adequacy_report import adequacy_sections
+
+        sections += adequacy_sections(dataset.adequacy, brief)
     if not brief:
         sections += [_changes(dataset.fits, names), _categories(dataset, names)]
-        sections += [_estimates(fit, name) for fit, name in zip(dataset.fits, names, strict=True)]
+        sections += [estimates(fit, name) for fit, name in zip(dataset.fits, names, strict=True)]
         sections.append(_notes(dataset))
     return sections
-
-
-def _cut(lines: list[str], brief: bool) -> list[str]:
-    if not brief or len(lines) <= _SHORT + 2:
-        return lines
-    return [*lines[: _SHORT + 1], f"... and {len(lines) - _SHORT - 1} more in the summary file"]
-
-
-def _models(fits: Sequence[Fit], names: Sequence[str]) -> list[str]:
-    def search(fit: Fit) -> str:
-        if not fit.n_starts:
-            return "not fitted: values were given"
-        state = "converged" if fit.converged else "NOT CONVERGED"
-        return f"{state}, {fit.n_agreeing} of {counted(fit.n_starts, 'start')}"
-
-    def bounds(fit: Fit) -> str:
-        others = [name for name in fit.at_bounds if not name.startswith(LENGTHS)]
-        n_lengths = len(fit.at_bounds) - len(others)
-        if len(others) > 4:
-            others = [counted(len(others), "ratio")]
-        return ", ".join(others + ([counted(n_lengths, "branch length")] if n_lengths else []))
-
-    rows = [
-        (name, f"{f.log_likelihood:.6f}", str(f.n_parameters), f"{f.aic:.2f}", search(f), bounds(f))
-        for f, name in zip(fits, names, strict=True)
-    ]
-    return table(("Model", "lnL", "np", "AIC", "Search", "On a bound"), rows, numeric=(1, 2, 3))
-
-
-def _tests(tests: Sequence[RatioTest], names: Sequence[str]) -> list[str]:
-    def remark(test: RatioTest) -> str:
-        remarks = ["asymptotic" if test.is_asymptotic else "conventional"]
-        if test.mixture_p_value is not None:
-            remarks.append(f"p = {test.mixture_p_value:.3g} by chibar2({test.df})")
-        if test.holm_p_value is not None:
-            remarks.append(f"Holm-corrected p = {test.holm_p_value:.3g}")
-        return "; ".join(remarks)
-
-    rows = [
-        (
-            f"{test.null.model.name} : {name}",
-            f"{test.statistic:.3f}",
-            f"{test.p_value:.3g}",
-            "" if test.prd is None else f"{test.prd:.3f}",
-            test.distribution,
-            remark(test),
-        )
-        for test, name in zip(tests, names, strict=True)
-    ]
-    header = ("Test", "2 dlnL", "p", "PRD %", "Null", "")
-    return table(header, rows, numeric=(1, 2, 3)) if rows else []
 
 
 def _sites(dataset: DatasetResult, names: Sequence[str], brief: bool) -> Iterator[str]:
@@ -180,17 +128,6 @@ def _categories(dataset: DatasetResult, names: Sequence[str]) -> list[str]:
     return table(("Site category", *CATEGORIES), rows, numeric=(1, 2, 3, 4))
 
 
-def _estimates(fit: Fit, name: str) -> list[str]:
-    lines = [f"Estimates of {name}", f"  tree length: {fit.values[LENGTHS].sum():.5g}"]
-    for key, value in fit.values.items():
-        if key != LENGTHS:
-            numbers = ", ".join(f"{x:.5g}" for x in np.atleast_1d(value))
-            lines.append(f"  {key}: {numbers}" + ("" if key in fit.estimated else " (fixed)"))
-    if fit.at_bounds:
-        lines.append(f"  on a bound: {', '.join(fit.at_bounds)}")
-    return lines
-
-
 def _notes(dataset: DatasetResult) -> list[str]:
     lines = [f"Saturated lnL: {dataset.saturated_log_likelihood:.3f}"]
     if dataset.tests:
@@ -200,8 +137,7 @@ def _notes(dataset: DatasetResult) -> list[str]:
         ]
     if any(test.is_asymptotic and test.null.at_bounds for test in dataset.tests):
         lines.append("A parameter on a bound in the null model makes an asymptotic p approximate.")
-    citations = {fit.model.name: fit.model.citation for fit in dataset.fits}
-    return lines + [f"{name}: {citation}" for name, citation in citations.items()]
+    return lines + citations(dataset.fits)
 
 
 def _pairs(dataset: DatasetResult, brief: bool) -> list[str]:
@@ -214,4 +150,4 @@ def _pairs(dataset: DatasetResult, brief: bool) -> list[str]:
         )
         for pair in dataset.pairs
     ]
-    return _cut(table(("Pair", "", "t", "dN/dS", "dN", "dS"), rows, numeric=(2, 3, 4, 5)), brief)
+    return cut(table(("Pair", "", "t", "dN/dS", "dN", "dS"), rows, numeric=(2, 3, 4, 5)), brief)

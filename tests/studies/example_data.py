@@ -7,6 +7,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import genes
 import numpy as np
+from reference import nucleotide_model
 
 from codeml_like.analyses.adaptation import fitness_generator
 from codeml_like.analyses.generators import spelt
@@ -77,3 +78,10 @@ write_simulated(
         "k": 0.3,
     },
 )
+
+model = nucleotide_model.Model(
+    nucleotide_model.reversible([3.5, 0.6, 0.9, 1.3, 0.5, 5], [0.3, 0.2, 0.35, 0.15]), shape=0.5
+)
+tree = genes.read_tree(TREE, like.names)
+fasta = nucleotide_model.simulate(np.random.default_rng(4), tree, tree.lengths / 3, model, 1500)
+(DATA / "nucleotides.fasta").write_text(fasta)

@@ -1,0 +1,175 @@
+"""The keys of a job on nucleotides: baseml's, and those that seqtype = 0 adds."""
+
+from ..analyses.boundary_tests import is_nested
+from ..analyses.site_job import SiteJob, SiteOptions
+from ..data.errors import InputError
+from ..data.genetic_code import N_CODES
+from ..data.messages import Warn
+from ..models.chains import SiteModel
+from ..models.nucleotide import BASEML_FAMILIES, GENERAL, WITH_KAPPA, choose_nucleotide_model
+from .model_keys import chosen_tests, listed_models
+from .simulation_keys import chosen_analyses, replicate_count
+from .syntax import Settings
+
+_ANALYSES = ("parametric-bootstrap", "goldman-cox", "misfits", "embedding")
+_TIMINGS = {-1: "ignore", 0: "ignore", 1: "start", 2: "fix", 3: "scale"}
+_MOST_GAMMA_CLASSES = 100
+
+# Keys that must be 0, and what any other value would ask for.
+_UNSUPPORTED = (
+    ("runmode", "a tree search or pairs"),
+    ("rho", "correlated rates at neighbouring sites"),
+    ("nparK", "free classes of rates"),
+    ("fix_rgene", "fixed rates of partitions"),
+    ("bootstrap", "writing bootstrap alignments"),
+)
+_NEED_CODONS = ("NSsites", "foreground", "generator", "stringency", "fitnesses")
+_OF_ANALYSES = {
+    "misfits": ("outgroup",),
+    "embedding": ("states", "threshold", "embedding", "taxa"),
+}
+
+
+def site_options(settings: Settings, warn: Warn) -> SiteJob:
+    """A job without its data."""
+    _refuse_unsupported(settings)
+    analyses = chosen_analyses(settings, _ANALYSES, "nucleotides")
+    for analysis, keys in _OF_ANALYSES.items():
+        for key in keys:
+            if key in settings and analysis not in analyses:
+                warn(settings.about(key, f"this has no effect without analysis = {analysis}."))
+    has_models = "models" in settings or "model" in settings or analyses != ("embedding",)
+    models = _models(settings, warn) if has_models else ()
+    partitions = settings.integer("Mgene", 0, 0, 4)
+    job = SiteJob(
+        datasets=(),
+        models=models,
+        options=SiteOptions(
+            timing=timing_kind(settings),
+            own_frequencies=partitions in (2, 4),
+            own_parameters=partitions in (3, 4),
+            own_shapes=settings.flag("Malpha"),
+            compression=settings.choice("compression", "subtree", ("subtree", "columns", "none")),
+        ),
+        tests=chosen_tests(settings, models, lambda name: [_named(settings, "tests", name)]),
+        standard_errors=bool(settings.integer("getSE", 0, 0, 2)),
+        ancestors=bool(settings.integer("RateAncestor", 0)),
+        distance_shape=settings.number("alpha", 0, 0, 1e9),
+        code=settings.integer("icode", 0, 0, N_CODES - 1) if "icode" in settings else None,
+        analyses=analyses,
+        replicates=replicate_count(settings),
+    )
+    _check_combinations(settings, job)
+    if "embedding" in analyses:
+        from .embedding_keys import embedding_options
+
+        job = job._replace(embedding=embedding_options(settings))
+    return job
+
+
+def timing_kind(settings: Settings) -> str:
+    """How the branch lengths come about."""
+    lengths, clock = settings.integer("fix_blength", 0, -1, 3), settings.integer("clock", 0, 0, 6)
+    if not clock:
+        return _TIMINGS[lengths]
+    if clock > 2:
+        raise settings.error("clock", "only the global clock, 1, and local ones, 2, are supported.")
+    if lengths > 1:
+        raise settings.error("fix_blength", "a clock sets the branch lengths. Drop one of the two.")
+    if settings.text("TipDate").split()[:1] not in ([], ["0"]):
+        raise settings.error("TipDate", "dated tips are not supported.")
+    return "clock" if clock == 1 else "local clock"
+
+
+def _refuse_unsupported(settings: Settings) -> None:
+    if settings.integer("seqtype", 0):
+        raise settings.error("seqtype", "baseml reads nucleotides, seqtype = 0.")
+    for key, feature in _UNSUPPORTED:
+        if settings.number(key, 0, -1e9, 1e9):
+            raise settings.error(key, f"this asks for {feature}, which is not supported.")
+    if not settings.flag("fix_rho", True):
+        raise settings.error("fix_rho", "correlated rates at neighbouring sites are not supported.")
+    if settings.integer("nhomo", 0, 0, 5) > 1:
+        raise settings.error(
+            "nhomo", "only 0 and 1 are supported. For a matrix on each branch, set models = GN."
+        )
+    for key in _NEED_CODONS:
+        if settings.text(key) not in ("", "0"):
+            raise settings.error(key, "this is for codons, seqtype = 1.")
+
+
+def _models(settings: Settings, warn: Warn) -> tuple[SiteModel, ...]:
+    asks_for_gamma = not settings.flag("fix_alpha", True) or settings.number("alpha", 0, 0, 1e9)
+    if "models" in settings:
+        names = listed_models(settings, warn)
+        if asks_for_gamma and not any("+G" in name.upper() for name in names):
+            raise settings.error(
+                "models", f"the keys of alpha need gamma rates, as in {names[0]}+G."
+            )
+    else:
+        number = settings.integer("model", 0, 0, 10)
+        if number >= len(BASEML_FAMILIES):
+            raise settings.error("model", "rate classes of the user's own are not supported.")
+        names = [BASEML_FAMILIES[number] + "+G" * bool(asks_for_gamma)]
+    models = tuple(dict.fromkeys(_named(settings, "models", name) for name in names))
+    if settings.flag("fix_kappa") and any(
+        m.family not in (*WITH_KAPPA, "JC", "F81") for m in models
+    ):
+        warn(settings.about("fix_kappa", f"only {', '.join(WITH_KAPPA)} have a kappa to fix."))
+    return models
+
+
+def _named(settings: Settings, key: str, name: str) -> SiteModel:
+    n_gamma = settings.integer("ncatG", 4, 2, _MOST_GAMMA_CLASSES) if "+G" in name.upper() else 0
+    try:
+        model = choose_nucleotide_model(name, n_gamma)
+    except InputError as error:
+        raise settings.error(key, str(error)) from None
+    if model.family in WITH_KAPPA and settings.flag("fix_kappa"):
+        model = model._replace(fixed_kappa=settings.number("kappa", 5, 0, 1e4))
+    if model.n_gamma and settings.flag("fix_alpha", True) and settings.number("alpha", 0, 0, 1e9):
+        model = model._replace(fixed_shape=settings.number("alpha", 0, 1e-3, 1e9))
+    estimates = settings.flag("estFreq") or settings.integer("nhomo", 0) == 1
+    return model._replace(estimates_frequencies=estimates)
+
+
+def _check_combinations(settings: Settings, job: SiteJob) -> None:
+    for null, alternative in job.tests or ():
+        if not is_nested(null, alternative):
+            raise settings.error(
+                "tests",
+                f"{null.name} is not a special case of {alternative.name}, so they have no "
+                "likelihood ratio test. Write the null first, or compare AIC.",
+            )
+    has_tests = any(is_nested(a, b) for a in job.models for b in job.models) and job.tests != ()
+    if "parametric-bootstrap" in job.analyses and not has_tests:
+        raise settings.error("analysis", "the run has no test. Fit a null too, as in HKY HKY+G.")
+    timing = job.options.timing
+    if "misfits" in job.analyses and timing not in ("ignore", "start"):
+        key = "clock" if timing.endswith("clock") else "fix_blength"
+        raise settings.error(key, "MISFITS refits trees, so their branch lengths must be free.")
+    if any(model.family in GENERAL for model in job.models):
+        for key, is_used in (
+            (
+                "clock" if timing.endswith("clock") else "fix_blength",
+                timing not in ("ignore", "start"),
+            ),
+            ("getSE", job.standard_errors),
+            ("RateAncestor", job.ancestors),
+            ("analysis", {"misfits", "goldman-cox"} & set(job.analyses)),
+        ):
+            if is_used:
+                raise settings.error(key, "this is not supported with GN or BH. Run those apart.")
+
+
+def chosen_positions(settings: Settings) -> list[tuple[int, ...]]:
+    """For each analysis, its codon positions from 0; none for all columns."""
+    if "positions" not in settings:
+        return [()]
+    text = "".join(settings.words("positions")).lower()
+    if text in ("all", "each"):
+        return [()] if text == "all" else [(0,), (1,), (2,)]
+    digits = text.replace(",", "").replace("+", "").replace("and", "")
+    if not digits or not set(digits) <= set("123"):
+        raise settings.error("positions", "write all, each, or codon positions, as in 1 2.")
+    return [tuple(sorted({int(digit) - 1 for digit in digits}))]

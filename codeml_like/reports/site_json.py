@@ -1,0 +1,47 @@
+"""The results on nucleotides as strict JSON. docs/nucleotides.md describes what is their own."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..analyses.site_results import SiteDatasetResult, SiteFit, SiteResults
+from .json_file import common_dataset, common_fit, document, without_nan
+
+
+def site_json_text(results: SiteResults) -> Iterator[str]:
+    job = results.job
+    settings = {"tree_lengths": job.options.timing, "compression": job.options.compression}
+    datasets = [_dataset(result) for result in results.datasets]
+    return document(settings | {"seed": job.seed}, results.warnings, datasets)
+
+
+def _dataset(result: SiteDatasetResult) -> dict[str, Any]:
+    dataset, alignment = result.dataset, result.dataset.alignment
+    fields = common_dataset(alignment, result, result.bootstrap) | {
+        "part": dataset.part,
+        "states": alignment.alphabet.states,
+        "fits": [common_fit(alignment, fit) | _own(fit) for fit in result.fits],
+    }
+    if result.embedding:
+        from .embedding_report import embedding_json
+
+        fields |= embedding_json(result.embedding)
+    return fields
+
+
+def _own(fit: SiteFit) -> dict[str, Any]:
+    return {
+        "counted_frequencies": fit.n_counted,
+        "partitions": [
+            {
+                "rate": partition.rate,
+                "frequencies": partition.frequencies,
+                "rate_matrix": partition.matrix,
+                "class_weights": partition.class_weights,
+                "class_rates": partition.class_rates,
+            }
+            for partition in fit.partitions
+        ],
+        "node_ages": fit.ages,
+        "vector": fit.vector,
+        "standard_errors": without_nan(fit.standard_errors),
+    }
