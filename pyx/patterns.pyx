@@ -8,7 +8,7 @@ import numpy as np
 ctypedef Py_ssize_t idx
 
 cdef enum:
-    SMALL_TABLE = 64  # entries per pattern, up to which clearing a table is cheaper than hashing
+    SMALL_TABLE = 16  # entries per pattern, up to which clearing a table is cheaper than hashing
 
 
 cdef class PairNumbers:

@@ -34,10 +34,24 @@ def find_patterns(
 
 def distinct_columns(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For the distinct columns in sorted order, one site of each; and each site's rank in them."""
-    columns = np.ascontiguousarray(codes.T, dtype=">u2")
-    order = np.argsort(columns.view(f"S{columns.shape[1] * 2}")[:, 0], kind="stable")
-    columns = columns[order]
-    is_new = np.concatenate([[True], (columns[1:] != columns[:-1]).any(axis=1)])
+    order, columns = _sorted_columns(codes.astype(np.uint16, copy=False))
+    is_new = np.concatenate([[True], columns[1:] != columns[:-1]])
     ranks = np.empty(len(order), dtype=np.intp)
     ranks[order] = np.cumsum(is_new) - 1
     return order[is_new], ranks
+
+
+def _sorted_columns(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The stable order of the columns, and in that order one item that stands for each."""
+    n_tips, n_sites = codes.shape
+    code_bits, site_bits = int(codes.max(initial=0)).bit_length(), n_sites.bit_length()
+    if n_tips * code_bits + site_bits < 64:
+        # A short column fits in one integer with its site, and those sort ten times faster.
+        keys = np.arange(n_sites, dtype=np.int64)
+        for place, row in enumerate(codes[::-1]):
+            keys |= row.astype(np.int64) << (site_bits + place * code_bits)
+        keys.sort()
+        return keys & ((1 << site_bits) - 1), keys >> site_bits
+    columns = np.ascontiguousarray(codes.T, dtype=">u2").view(f"S{n_tips * 2}")[:, 0]
+    order = np.argsort(columns, kind="stable")
+    return order, columns[order]

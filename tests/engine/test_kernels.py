@@ -15,7 +15,7 @@ from codeml_like.engine import _distributions, four_states, likelihood
 from codeml_like.engine.autodiff import Traced
 from codeml_like.engine.likelihood import Likelihood
 from codeml_like.engine.parsimony import branch_changes
-from codeml_like.engine.patterns import find_patterns
+from codeml_like.engine.patterns import distinct_columns, find_patterns
 from codeml_like.engine.process import Classes, Process, StateSpace
 from codeml_like.engine.workspace import DOUBLE, SINGLE, Workspace, aligned_zeros, padded
 
@@ -284,6 +284,16 @@ def test_2000_taxa_do_not_underflow(shape, states):
     # Scaling every rate is the same as scaling every time.
     by_rates, by_times = (np.vdot(gradient[i], chain.numbers[i]) for i in (1, 2))
     assert by_rates == pytest.approx(by_times, rel=1e-7)
+
+
+@pytest.mark.parametrize(("n_tips", "n_codes"), [(3, 1), (5, 17), (10, 32), (11, 32), (40, 300)])
+def test_distinct_columns_are_sorted_and_named_by_their_first_site(n_tips, n_codes):
+    random = np.random.default_rng(0)
+    codes = random.choice([0, n_codes // 2, n_codes - 1], (n_tips, 500))[:, random.choice(500, 999)]
+    _, firsts, ranks = np.unique(codes, return_index=True, return_inverse=True, axis=1)
+    found_firsts, found_ranks = distinct_columns(codes)
+    assert found_firsts.tolist() == firsts.tolist()
+    assert found_ranks.tolist() == ranks.ravel().tolist()
 
 
 @pytest.mark.parametrize(("p", "q"), list(product([0.005, 0.1, 1, 7, 99], repeat=2)))
