@@ -8,22 +8,20 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.alignment import CodonAlignment
-from ..data.messages import Warn, counted
+from ..data.messages import Warn
 from ..models import base
 from ..models.mutation_selection import Landscapes
 from ..runner.tasks import Runner
-from .composition import states_of
-from .generators import FitnessGenerator, Generator, as_alignment
+from .generators import FitnessGenerator, Generator
 from .job import Job
+from .monte_carlo import DEFAULT_REPLICATES, simulated_test, warn_of_failures
 from .realism import lacks_fast_sites, realism
-from .replicates import Measurement, Replicates, job_for, measure, measurement
-from .results import LEVEL, Fit, LeftOut, RatioTest, Resemblance, SimulatedTest, Simulations
+from .replicates import Measurement, Replicates, as_replicates_show, job_for, measure, measurement
+from .results import Fit, LeftOut, RatioTest, Resemblance, SimulatedTest, Simulations
 from .simulation import gene_generator, model_generator
 from .tree_fits import TreeFits
 
-_DEFAULT_REPLICATES = {"load": 100, "parametric-bootstrap": 1000}
-_TIE = 1e-6
-_MOST_FAILURES = 0.1
+_DEFAULT_REPLICATES = {"load": 100, "parametric-bootstrap": DEFAULT_REPLICATES}
 
 # A generator is a null only for a process that it lacks.
 _CONTAINS = {
@@ -103,10 +101,7 @@ class _Study(NamedTuple):
         replicates = Replicates(job, alignment, tree, generator, name)
         outcomes = replicates.run(self.runner, f"{analysis.split('-')[-1]}, {name}", count)
         measured = [outcome for outcome in outcomes if not isinstance(outcome, str)]
-        for failure in sorted({outcome for outcome in outcomes if isinstance(outcome, str)}):
-            self.warn(
-                f"{analysis}: {counted(outcomes.count(failure), 'replicate')} failed: {failure}"
-            )
+        warn_of_failures(analysis, [o for o in outcomes if isinstance(o, str)], self.warn)
         table = realism(real, measured) if measured and analysis == "load" else []
         for index, test in enumerate(tests):
             yield _summarise(
@@ -114,13 +109,10 @@ class _Study(NamedTuple):
             )
 
     def _real(self, job: Job, alignment: CodonAlignment, tests: Sequence[RatioTest]) -> Measurement:
-        """The real alignment as replicates show it, with partly ambiguous codons missing."""
-        is_partial = (alignment.states < 0) & ~alignment.compatible.all(axis=1)
-        if is_partial.any():
+        shown = as_replicates_show(alignment)
+        if shown is not alignment:
             self.runner.progress("fitting without partly ambiguous codons")
-            return measure(
-                job, as_alignment(alignment, states_of(alignment)), self.fitter.gene.tree
-            )
+            return measure(job, shown, self.fitter.gene.tree)
         return measurement(self.fitter, tests)
 
 
@@ -156,45 +148,19 @@ def _summarise(
     observed, draws = (
         (real.prds[index], prds) if analysis == "load" else (real.statistics[index], statistics)
     )
-    fitted = draws[~np.isnan(draws)]
-    is_usable = len(fitted) > 0 and not np.isnan(observed)
-    median = upper = None
-    if len(fitted):
-        # This order statistic is exceeded exactly when the Monte Carlo p-value is at most LEVEL.
-        rank = max(1, int(LEVEL * (len(fitted) + 1) + 1e-9))
-        median, upper = float(np.median(fitted)), float(np.sort(fitted)[-rank])
-    result = SimulatedTest(
-        test=test,
-        generator=generator,
-        constants=constants,
-        observed=None if np.isnan(observed) else float(observed),
-        draws=[None if np.isnan(draw) else draw for draw in draws.tolist()],
-        median=median,
-        upper=upper,
-        p_value=(1 + int((fitted >= observed - _TIE).sum())) / (1 + len(fitted))
-        if is_usable
-        else None,
-        n_rejections=int((p_values < LEVEL).sum()),
-        realism=table,
-    )
+    unlike = " and ".join(row.statistic for row in table if not row.passes)
+    objection = f"the replicates do not resemble the data in {unlike}" if unlike else None
+    result = simulated_test(test, generator, observed, draws, p_values, objection)
+    result = result._replace(constants=constants, realism=table)
+    if not result.exceeds:
+        return result
     measured = [outcome for outcome in outcomes if not isinstance(outcome, str)]
-    return result._replace(no_verdict=_reason_for_no_verdict(result, real, measured))
+    return result._replace(no_verdict=_doubt_of_fast_sites(result, real, measured))
 
 
-def _reason_for_no_verdict(
+def _doubt_of_fast_sites(
     result: SimulatedTest, real: Measurement, replicates: Sequence[Measurement]
 ) -> str | None:
-    if result.observed is None:
-        return "a fit to the real alignment did not converge"
-    if result.n_failed > _MOST_FAILURES * len(result.draws):
-        return f"{result.n_failed} of the {len(result.draws)} replicates failed"
-    unlike = [row.statistic for row in result.realism if not row.passes]
-    if unlike:
-        return f"the replicates do not resemble the data in {' and '.join(unlike)}"
-    if not result.exceeds:
-        return None
-    if len(replicates) + 1 < 1 / LEVEL:
-        return f"{counted(len(replicates), 'replicate')} cannot reach a p-value of {LEVEL}"
     # A parameter can absorb fast sites too, unless the null has a class for them.
     test = result.test
     is_exposed = base.POSITIVE_SELECTION not in test.processes and test.null.model.n_classes < 3

@@ -1,13 +1,10 @@
 """Fitting a job's tests to simulated alignments, with the same search as the real one gets."""
 
-import hashlib
-import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .. import __version__
 from ..data.alignment import CodonAlignment
 from ..data.tree import Tree
 from ..engine.workspace import Workspace
@@ -16,6 +13,7 @@ from ..runner.tasks import Runner
 from .composition import Composition, composition, states_of
 from .generators import Generator, as_alignment, with_gaps
 from .job import Job, Simulation
+from .monte_carlo import fingerprint, random_stream
 from .results import OneRatioSummary, RatioTest
 from .tree_fits import TreeFits
 
@@ -57,6 +55,12 @@ def measurement(fitter: TreeFits, tests: Sequence[RatioTest]) -> Measurement:
     )
 
 
+def as_replicates_show(alignment: CodonAlignment) -> CodonAlignment:
+    """With partly ambiguous codons missing; the alignment itself if it has none."""
+    is_partial = (alignment.states < 0) & ~alignment.compatible.all(axis=1)
+    return as_alignment(alignment, states_of(alignment)) if is_partial.any() else alignment
+
+
 def job_for(job: Job, contrasts: Sequence[Contrast]) -> Job:
     """Only what a replicate needs."""
     models = tuple(model for model in job.models if any(model in pair for pair in contrasts))
@@ -80,22 +84,20 @@ class Replicates(NamedTuple):
     generator: Generator
     name: str  # of the generator; it picks the stream of random numbers
 
-    def _measure_one(self, number: int) -> list[Any]:
-        random = np.random.default_rng([self.job.seed, zlib.crc32(self.name.encode()), number])
+    def draw(self, number: int) -> CodonAlignment:
+        random = random_stream(self.job.seed, self.name, number)
         states = self.generator.draw(self.alignment.n_sites, random).states
-        replicate = as_alignment(self.alignment, with_gaps(states, states_of(self.alignment) < 0))
-        *tests, one_ratio, counts = measure(self.job, replicate, self.tree)
+        return as_alignment(self.alignment, with_gaps(states, states_of(self.alignment) < 0))
+
+    def _measure_one(self, number: int) -> list[Any]:
+        *tests, one_ratio, counts = measure(self.job, self.draw(number), self.tree)
         return [[x.tolist() for x in tests], one_ratio, [x.tolist() for x in counts]]
 
     def run(self, runner: Runner, title: str, count: int) -> list[Measurement | str]:
         """Each replicate's measurement, or why it failed."""
-        digest = hashlib.sha256(__version__.encode())
-        _digest(tuple(self), digest)
         return [
             failure if failure is not None else _measurement(*value)
-            for value, failure in runner.run(
-                title, self._measure_one, digest.hexdigest()[:32], count
-            )
+            for value, failure in runner.run(title, self._measure_one, fingerprint(self), count)
         ]
 
 
@@ -104,11 +106,3 @@ def _measurement(tests: list, one_ratio: list, counts: list) -> Measurement:
     return Measurement(
         statistics, prds, p_values, OneRatioSummary(*one_ratio), Composition(*map(np.array, counts))
     )
-
-
-def _digest(item: Any, digest: Any) -> None:
-    if isinstance(item, tuple):
-        for part in item:
-            _digest(part, digest)
-    else:
-        digest.update(item.tobytes() if isinstance(item, np.ndarray) else repr(item).encode())
