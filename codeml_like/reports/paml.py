@@ -5,17 +5,17 @@ from itertools import chain
 
 import numpy as np
 
-from .. import __version__
 from ..analyses.results import DatasetResult, Fit, Results
 from ..engine.patterns import find_patterns
 from . import paml_data
 from .options import OutputOptions
 from .paml_fits import best_tree, comparison_block, fit_block, has_details, pair_block
+from .paml_listing import pattern_likelihoods
 from .paml_sites import rst_posteriors
 from .paml_titles import TITLES, branch_heading, list_heading
-from .text import clock, first_residues, residues, row
+from .text import VERSION, clock, first_residues, residues, row
 
-VERSION_LINE = f"CODONML (in paml version 4.10 output format, written by pycodeml {__version__})"
+VERSION_LINE = f"CODONML {VERSION}"
 _SATURATED = 3.0  # what codeml's matrix files hold for a distance that cannot be counted
 
 
@@ -148,27 +148,12 @@ class PamlFiles:
     def _lnf(self) -> Iterator[str]:
         """Like codeml's, this file holds the last data set only."""
         dataset, patterns = self._datasets[-1], self._patterns[-1]
-        alignment, n_sites = dataset.alignment, dataset.alignment.n_sites
+        alignment = dataset.alignment
         cells = [
             f"{spelling} ({letter}) "
             for spelling, letter in zip(alignment.spellings, residues(alignment), strict=True)
         ]
-        spelt = np.array(cells, dtype="S8")
-        yield f"{dataset.fits[-1].setting.number:6d} {n_sites:6d} {patterns.n_patterns:6d}\n"
-        for fit in dataset.fits:
-            yield f"\n\n{fit.setting.number:2d}\n"
-            logs = np.empty(patterns.n_patterns)
-            logs[patterns.of_site] = fit.by_site
-            rows = zip(patterns.counts.tolist(), logs.tolist(), np.exp(logs).tolist(), strict=True)
-            for index, (count, log, f) in enumerate(rows):
-                yield "\n%6d %6.0f %16.10f %16.12f %12.4f  %s" % (
-                    index + 1,
-                    count,
-                    log,
-                    f,
-                    n_sites * f,
-                    spelt[patterns.codes[:, index]].tobytes().decode(),
-                )
+        yield from pattern_likelihoods(dataset.fits, patterns, np.array(cells, dtype="S8"))
 
     def _counted_matrices(self, quantity: str) -> Iterator[str]:
         def distances(dn: np.ndarray, ds: np.ndarray, share: np.ndarray) -> np.ndarray:

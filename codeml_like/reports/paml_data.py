@@ -8,6 +8,7 @@ from ..analyses.results import CountedDistances
 from ..data.alignment import CodonAlignment
 from ..data.genetic_code import AMINO_ACID_NAMES, AMINO_ACIDS, CODONS, STOP
 from ..engine.patterns import Patterns
+from .paml_listing import PATTERNS_HEADING, pattern_counts, sequence_lines, sequence_listing
 from .text import row
 
 _THREE_LETTERS = dict(zip(AMINO_ACIDS + STOP, [*AMINO_ACID_NAMES, "***"], strict=True))
@@ -20,41 +21,20 @@ def letters(alignment: CodonAlignment, codons: np.ndarray) -> np.ndarray:
     return spelt.reshape(-1, 3)[codons]
 
 
-def _sequence_lines(names: Sequence[str], rows: Iterable[np.ndarray], lead: bool) -> Iterator[str]:
-    for name, triplets in zip(names, rows, strict=True):
-        spaced = np.full((triplets.size // 3, 4), ord(" "), dtype=np.uint8)
-        spaced[:, lead : lead + 3] = triplets.reshape(-1, 3)
-        yield f"{name:<30}  {spaced.tobytes().decode()}\n"
-
-
-def _listing(names: Sequence[str], rows: Iterable[np.ndarray], length: int) -> Iterator[str]:
-    yield f"{len(names):7d} {length:6d}\n\n"
-    yield from _sequence_lines(names, rows, lead=False)
-    yield "\n\n"
-
-
 def alignment_listing(alignment: CodonAlignment, patterns: Patterns, verbose: int) -> Iterator[str]:
     names, length = alignment.names, 3 * alignment.n_sites
-    if alignment.before_cleaning is not None:
-        yield "\nBefore deleting alignment gaps\n"
-        yield from _listing(names, alignment.before_cleaning, alignment.before_cleaning.shape[1])
-        yield f"\nAfter deleting gaps. {length} sites\n"
-    yield from _listing(names, (letters(alignment, codons) for codons in alignment.codons), length)
+    rows: Iterable[np.ndarray] = (letters(alignment, codons) for codons in alignment.codons)
+    yield from sequence_listing(names, rows, length, alignment.before_cleaning, 3)
 
-    yield "\nPrinting out site pattern counts\n\n\n"
-    yield f"{len(names):10d} {3 * patterns.n_patterns:10d}  P\n\n"
-    rows: Iterable[np.ndarray] = (letters(alignment, codons) for codons in patterns.codes)
+    yield f"\n{PATTERNS_HEADING}\n{len(names):10d} {3 * patterns.n_patterns:10d}  P\n\n"
+    rows = (letters(alignment, codons) for codons in patterns.codes)
     if alignment.is_clean:
         first = letters(alignment, patterns.codes[0])
         dot = np.uint8(ord("."))
         rows = (np.where(r == first, dot, r) if i else r for i, r in enumerate(rows))
-    yield from _sequence_lines(names, rows, lead=not alignment.is_clean)
+    yield from sequence_lines(names, rows, 3, lead=not alignment.is_clean)
     yield "\n" if alignment.is_clean else "\n\n\n"
-    for start in range(0, patterns.n_patterns + 1, 15):
-        yield row(" %4d", patterns.counts[start : start + 15]) + "\n"
-    if verbose > 1:
-        yield "\n\nSite-to-pattern map: " + row(" %2d", patterns.of_site + 1)
-    yield "\n"
+    yield from pattern_counts(patterns, verbose)
 
 
 def codon_counts(alignment: CodonAlignment) -> np.ndarray:
@@ -132,10 +112,12 @@ def counted_table(alignment: CodonAlignment, counted: Sequence[CountedDistances]
         yield f"{name:<20}" + row("%7.4f (%5.4f %5.4f)", cells) + "\n"
 
 
-def distance_matrix(names: Sequence[str], width: int, rows: Iterable) -> Iterator[str]:
+def distance_matrix(
+    names: Sequence[str], width: int, rows: Iterable, form: str = " %7.4f"
+) -> Iterator[str]:
     yield f"{len(names):6d}\n"
     for name, distances in zip(names, rows, strict=True):
-        yield f"{name:<{width}} " + row(" %7.4f", distances) + "\n"
+        yield f"{name:<{width}} " + row(form, distances) + "\n"
 
 
 def fourfold_sites(alignment: CodonAlignment) -> Iterator[str]:

@@ -11,25 +11,26 @@ from ..data.tree import Tree
 from ..engine.parameters import LENGTHS
 from .paml_sites import class_table, main_posteriors
 from .paml_titles import TITLES
-from .text import first_residues, row, tip_names, with_lengths
+from .text import branch_list, first_residues, row, tip_names, topology, with_lengths
+
+ROOTED_NOTE = "This is a rooted tree.  Please check!\n"
 
 
 def fit_block(dataset: DatasetResult, fit: Fit, on_first_tree: Fit) -> Iterator[str]:
     alignment, tree, lengths = dataset.alignment, fit.setting.tree, fit.values[LENGTHS]
     numbers = [str(tip + 1) for tip in range(tree.n_tips)]
     names = tip_names(alignment, tree)
-    topology = format_newick(tree, numbers, [""] * tree.n_branches)
     score = dataset.parsimony_scores.get(fit.setting.number, -1)
-    yield f"\nTREE # {fit.setting.number:2d}:  {topology}   MP score: {score:.0f}\n"
+    yield f"\nTREE # {fit.setting.number:2d}:  {topology(tree)}   MP score: {score:.0f}\n"
     if tree.is_rooted and tree.n_tips > 2:
-        yield "This is a rooted tree.  Please check!\n"
+        yield ROOTED_NOTE
     if not fit.converged:
         yield "check convergence..\n"
     difference = fit.log_likelihood - on_first_tree.log_likelihood
     yield f"lnL(ntime:{fit.n_lengths:3d}  np:{fit.n_parameters:3d}): "
     yield f"{fit.log_likelihood:13.6f} {difference:+14.6f}\n"
     if fit.n_lengths:
-        yield row(" %3d..%-3d", np.column_stack([tree.parents, tree.children]) + 1) + "\n"
+        yield branch_list(tree)
     yield row(" %8.6f", fit.vector) + "\n"
     if fit.n_lengths:
         yield "\nNote: Branch length is defined as number of nucleotide substitutions per codon "

@@ -1,15 +1,21 @@
-"""What the drop-in form prints: the few lines of codeml's that wrappers look for."""
+"""What the drop-in form prints: the few lines of PAML's that wrappers look for."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from ..analyses.results import Results
 from ..data.messages import printable
 from .paml import VERSION_LINE
 from .text import clock
 
+if TYPE_CHECKING:
+    from ..analyses.site_results import SiteResults
 
-def pipeline_log(results: Results, seconds: float) -> Iterator[str]:
-    yield VERSION_LINE + "\n"
+
+def pipeline_log(
+    results: "Results | SiteResults", seconds: float, version_line: str = VERSION_LINE
+) -> Iterator[str]:
+    yield version_line + "\n"
     for warning in results.warnings:
         # Wrappers take these for a failure wherever they stand, even inside a sequence's name.
         if "error" in warning.lower() or "err: " in warning.lower():

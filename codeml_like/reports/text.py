@@ -1,13 +1,21 @@
 """Small pieces of layout that several files share."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .. import __version__
 from ..analyses.results import Fit, SitePosteriors
 from ..data.alignment import CodonAlignment
 from ..data.newick import format_newick
 from ..data.tree import Tree
+
+if TYPE_CHECKING:
+    from ..data.sites import SiteAlignment
+
+# Parsers need the version at once after these first words, and no bracket inside.
+VERSION = f"(in paml version 4.10 output format, written by pycodeml {__version__})"
 
 
 def row(form: str, numbers: Sequence | np.ndarray) -> str:
@@ -38,12 +46,22 @@ def first_residues(alignment: CodonAlignment) -> list[str]:
     return [letters[code] for code in alignment.codons[0].tolist()]
 
 
-def tip_names(alignment: CodonAlignment, tree: Tree) -> list[str]:
+def tip_names(alignment: "CodonAlignment | SiteAlignment", tree: Tree) -> list[str]:
     """Names that Newick can hold: in quotes where they would end the tip."""
     return [
         "'" + name.replace("'", "''") + "'" if set(name) & set("(),:;[]") else name
         for name in tree.tip_names or alignment.names
     ]
+
+
+def topology(tree: Tree, names: Sequence[str] | None = None) -> str:
+    """Without lengths, and with the tips' numbers unless they are named."""
+    numbers = [str(tip + 1) for tip in range(tree.n_tips)]
+    return format_newick(tree, names or numbers, [""] * tree.n_branches)
+
+
+def branch_list(tree: Tree) -> str:
+    return row(" %3d..%-3d", np.column_stack([tree.parents, tree.children]) + 1) + "\n"
 
 
 def with_lengths(tree: Tree, names: Sequence[str], lengths: np.ndarray) -> str:

@@ -1,0 +1,69 @@
+"""Sequences and site patterns as all of PAML's programs list them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from ..analyses.results import AnyFit
+from ..engine.patterns import Patterns
+from .text import row
+
+PATTERNS_HEADING = "Printing out site pattern counts\n\n"
+
+
+def sequence_lines(
+    names: Sequence[str], rows: Iterable[np.ndarray], group: int, lead: bool = False
+) -> Iterator[str]:
+    """Rows of ASCII codes, with a space after each whole group, or with `lead` before it."""
+    for name, letters in zip(names, rows, strict=True):
+        flat = letters.ravel()
+        n_groups = len(flat) // group
+        spaced = np.full((n_groups, group + 1), ord(" "), dtype=np.uint8)
+        spaced[:, lead : lead + group] = flat[: n_groups * group].reshape(-1, group)
+        yield f"{name:<30}  {(spaced.tobytes() + flat[n_groups * group :].tobytes()).decode()}\n"
+
+
+def sequence_listing(
+    names: Sequence[str],
+    rows: Iterable[np.ndarray],
+    length: int,
+    before_cleaning: np.ndarray | None,
+    group: int,
+) -> Iterator[str]:
+    if before_cleaning is not None:
+        yield "\nBefore deleting alignment gaps\n"
+        yield from sequence_listing(names, before_cleaning, before_cleaning.shape[1], None, group)
+        yield f"\nAfter deleting gaps. {length} sites\n"
+    yield f"{len(names):7d} {length:6d}\n\n"
+    yield from sequence_lines(names, rows, group)
+    yield "\n\n"
+
+
+def pattern_counts(patterns: Patterns, verbose: int) -> Iterator[str]:
+    for start in range(0, patterns.n_patterns + 1, 15):
+        yield row(" %4d", patterns.counts[start : start + 15]) + "\n"
+    if verbose > 1:
+        yield "\n\nSite-to-pattern map: " + row(" %2d", patterns.of_site + 1)
+    yield "\n"
+
+
+def pattern_likelihoods(
+    fits: Sequence[AnyFit], patterns: Patterns, spelt: np.ndarray
+) -> Iterator[str]:
+    """The file lnf. `spelt` holds the bytes for each code."""
+    n_sites = len(patterns.of_site)
+    yield f"{fits[-1].setting.number:6d} {n_sites:6d} {patterns.n_patterns:6d}\n"
+    for fit in fits:
+        yield f"\n\n{fit.setting.number:2d}\n"
+        logs = np.empty(patterns.n_patterns)
+        logs[patterns.of_site] = fit.by_site
+        rows = zip(patterns.counts.tolist(), logs.tolist(), np.exp(logs).tolist(), strict=True)
+        for index, (count, log, f) in enumerate(rows):
+            yield "\n%6d %6.0f %16.10f %16.12f %12.4f  %s" % (
+                index + 1,
+                count,
+                log,
+                f,
+                n_sites * f,
+                spelt.take(patterns.codes[:, index]).tobytes().decode(),
+            )
