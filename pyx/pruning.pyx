@@ -3,6 +3,8 @@
 All numbers live in one store of padded rows. A step multiplies the messages of a node's two
 children, rescales the product by a power of two where it is small, and carries it up the branch.
 Products are not kept: the reverse pass forms them again, which costs less than fetching them.
+
+Four states have a path of their own, which is built into this module to spare an import.
 """
 
 from libc.math cimport frexp, ldexp

@@ -121,7 +121,8 @@ static TARGET real NAMED(dot)(idx length, const real *x, const real *y) {
 
 #if defined(__GNUC__)
 #define QUAD_LANES (LANES < 4 ? 4 : LANES)
-#define QUADS __attribute__((vector_size(QUAD_LANES * sizeof(real)), aligned(sizeof(real)), may_alias))
+#define QUADS \
+    __attribute__((vector_size(QUAD_LANES * sizeof(real)), aligned(sizeof(real)), may_alias))
 typedef real NAMED(quads) QUADS;
 typedef word NAMED(words) QUADS;
 #define quads NAMED(quads)
@@ -140,12 +141,13 @@ typedef word NAMED(words) QUADS;
         to;                                                                   \
     })
 #else
-#define SHUFFLE(v, keep, flip) __builtin_shuffle(v, (POWERS(LANE_NUMBERS, 0) & (word)(keep)) ^ (flip))
+#define SHUFFLE(v, keep, flip) \
+    __builtin_shuffle(v, (POWERS(LANE_NUMBERS, 0) & (word)(keep)) ^ (flip))
 #endif
 #define FLIPS(v) {v, SHUFFLE(v, ~0, 1), SHUFFLE(v, ~0, 2), SHUFFLE(v, ~0, 3)}
 #define SHIFT (FLOATING(MANT_DIG) - 1)
 #define BIAS ((word)FLOATING(MAX_EXP) - 1)
-/* Rescaling every quad by the exponent of its sum is exact, and cheaper than asking which need it. */
+/* Rescaling each quad by the exponent of its sum is exact, and cheaper than testing for need. */
 #define EXPONENT(x) ((words)SHUFFLE((x[0] + x[1]) + (x[2] + x[3]), ~3, 0) >> SHIFT)
 #define SCALE(exponent) ((quads)((2 * BIAS - (exponent)) << SHIFT))
 
