@@ -1,0 +1,145 @@
+"""What each pattern says about its class, about each inner node's state, and about each branch."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from ..data.tree import Tree
+from .likelihood import mix
+from .patterns import Patterns
+from .process import Classes, Process
+from .transitions import transition_matrices, transition_slopes
+from .workspace import Workspace
+
+_BLOCK_DOUBLES = 12 << 20
+_FEWEST_PATTERNS, _MOST_PATTERNS = 64, 1024  # in a block
+# With more children, a state could underflow on the first ones and be wanted by the later ones.
+_MOST_MULTIPLIED = 4
+_TINY = 1e-300
+
+
+def count_inner(tree: Tree) -> int:
+    return tree.n_branches + 1 - tree.n_tips
+
+
+class _Group:
+    """Passes over the tree for classes on one state space, with arrays (class, state, pattern)."""
+
+    def __init__(
+        self, patterns: Patterns, tree: Tree, classes: Classes, workspace: Workspace
+    ) -> None:
+        self._tree, self._classes, self._workspace = tree, classes, workspace
+        shown = classes.space.shown
+        self.shape = (len(classes.matrices), len(shown))
+        self.shows = 1.0 * (np.arange(patterns.compatible.shape[1])[:, None] == shown)
+        self._tips = np.ascontiguousarray(patterns.compatible.T[shown], dtype=float)
+        self._roots = np.broadcast_to(classes.roots, self.shape)[:, :, None]
+        self._matrices = transition_matrices(classes, workspace)
+        self._branches: list[list[tuple[int, int]]] = [[] for _ in range(count_inner(tree))]
+        for branch, parent in enumerate(tree.parents.tolist()):
+            self._branches[parent - tree.n_tips].append((branch, int(tree.children[branch])))
+        # For each inner node: its partial likelihoods, and later its posteriors; and its message.
+        self._partials: dict[int, np.ndarray] = {}
+        self._messages: dict[int, np.ndarray] = {}
+
+    def ascend(self, codes: np.ndarray) -> np.ndarray:
+        """The log-likelihoods, (n_classes, n_patterns)."""
+        self._codes = codes
+        root, logs = self._tree.root, np.zeros((self.shape[0], codes.shape[1]))
+        for node, branches in reversed(list(enumerate(self._branches, root))):
+            is_wide = len(branches) > _MOST_MULTIPLIED
+            partial = None
+            for branch, child in branches:
+                message = self._matrices[branch] @ self._below(child)
+                if child > root:
+                    self._messages[child] = message
+                if is_wide:
+                    message = np.log(
+                        message, out=np.full(message.shape, -np.inf), where=message > 0
+                    )
+                combine = np.add if is_wide else np.multiply
+                partial = message if partial is None else combine(partial, message)
+            assert partial is not None
+            if is_wide:
+                top = np.maximum(partial.max(axis=1), -1e300)
+                partial, logs = np.exp(partial - top[:, None]), logs + top
+            if node == root:
+                partial = partial * self._roots
+            total = np.maximum(partial.sum(axis=1), _TINY)
+            logs += np.log(total)
+            self._partials[node] = partial * (1 / total)[:, None]
+        return np.where(self._partials[root].any(axis=1), logs, -np.inf)
+
+    def descend(self, shares: np.ndarray, scores: np.ndarray | None = None) -> Iterator[np.ndarray]:
+        """After `ascend`, and given the classes' posteriors: those of class and state, node by node.
+
+        Adds the slope of each pattern's lnL in the log of each branch's time to `scores`.
+        """
+        root = self._tree.root
+        self._partials[root] *= shares[:, None]
+        for node, branches in enumerate(self._branches, root):
+            posterior = self._partials.pop(node)
+            for branch, child in branches:
+                if child < root and scores is None:
+                    continue
+                below, matrices = self._below(child), self._matrices[branch]
+                message = self._messages.pop(child) if child > root else matrices @ below
+                # Where the message is 0, so is the posterior.
+                outside = posterior / (message + _TINY)
+                if scores is not None:
+                    scores[branch] += np.einsum("ksp,ksp->p", outside, self._slopes[branch] @ below)
+                if child > root:
+                    below *= matrices.swapaxes(1, 2) @ outside
+            yield posterior
+
+    @cached_property
+    def _slopes(self) -> np.ndarray:
+        return transition_slopes(self._classes, self._workspace)
+
+    def _below(self, node: int) -> np.ndarray:
+        if node < self._tree.n_tips:
+            return self._tips.take(self._codes[node], axis=1)
+        return self._partials[node]
+
+
+class Marginals:
+    """Works on one block of patterns at a time: `ascend`, then `states` or `length_scores`."""
+
+    def __init__(
+        self, patterns: Patterns, tree: Tree, process: Process, workspace: Workspace
+    ) -> None:
+        self._codes, self._tree, self._weights = patterns.codes, tree, process.weights
+        self._groups = [_Group(patterns, tree, classes, workspace) for classes in process.groups]
+        self._group_ends = np.cumsum([group.shape[0] for group in self._groups])[:-1]
+        per_pattern = 2 * count_inner(tree) * sum(np.prod(group.shape) for group in self._groups)
+        size = int(np.clip(_BLOCK_DOUBLES // per_pattern, _FEWEST_PATTERNS, _MOST_PATTERNS))
+        n_patterns = patterns.n_patterns
+        self.blocks = [slice(at, min(at + size, n_patterns)) for at in range(0, n_patterns, size)]
+
+    def ascend(self, block: slice) -> tuple[np.ndarray, np.ndarray]:
+        """The patterns' log-likelihoods, and the classes' posteriors, (n_classes, n_patterns)."""
+        codes = self._codes[:, block]
+        by_class = np.concatenate([group.ascend(codes) for group in self._groups])
+        by_pattern, ratios = mix(self._weights, by_class)
+        return by_pattern, ratios * self._weights[:, None]
+
+    def states(self, shares: np.ndarray) -> Iterator[np.ndarray]:
+        """For each inner node in turn, the posteriors of the observable states by pattern."""
+        for posteriors in self._descend(shares, None):
+            first, *others = (
+                group.shows @ posterior.sum(axis=0)
+                for group, posterior in zip(self._groups, posteriors, strict=True)
+            )
+            yield sum(others, first)
+
+    def length_scores(self, shares: np.ndarray) -> np.ndarray:
+        """The slopes of the patterns' lnL in the logs of the lengths, (n_branches, n_patterns)."""
+        scores = np.zeros((self._tree.n_branches, shares.shape[1]))
+        for _ in self._descend(shares, scores):
+            pass
+        return scores
+
+    def _descend(self, shares: np.ndarray, scores: np.ndarray | None) -> Iterator[tuple]:
+        by_group = zip(self._groups, np.split(shares, self._group_ends), strict=True)
+        return zip(*(group.descend(own, scores) for group, own in by_group), strict=True)

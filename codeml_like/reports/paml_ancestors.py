@@ -1,0 +1,218 @@
+"""What RateAncestor adds to rst and rst1, the file `rates`, and the ancestors as FASTA."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..analyses.ancestors import Ancestors, Coding
+from ..data.alignment import CodonAlignment
+from ..data.genetic_code import AMINO_ACIDS, BASES, CODONS
+from ..data.newick import format_newick
+from ..data.sites import SiteAlignment
+from ..data.tree import Tree
+from ..engine.parameters import LENGTHS
+from .ancestor_tables import AncestorTables, Spelling
+from .byte_tables import cells, chunks, decimals, in_groups, lines, spelt
+from .text import branch_list, residues, row, tip_names, topology, with_lengths
+
+if TYPE_CHECKING:
+    from ..analyses.results import DatasetResult, Fit
+    from ..analyses.site_job import SiteJob
+    from ..analyses.site_results import SiteDatasetResult, SiteFit
+
+_COUNTS = "S N: %7.3f%7.3f Sd Nd: %6.1f%6.1f"
+
+
+def ancestors_rst(
+    result: "SiteDatasetResult", fit: "SiteFit", job: "SiteJob", verbose: int
+) -> Iterator[str]:
+    if fit.ancestors:
+        alignment = result.dataset.alignment
+        tables = _site_tables(alignment, fit.setting.tree, fit.ancestors)
+        program = "BASEML" if len(alignment.alphabet.states) == 4 else "AAML"
+        yield f"\n\nTREE # {fit.setting.number:2d}\n"
+        yield from _rst(program, tables, alignment, fit, fit.ancestors, verbose)
+
+
+def ancestors_rst1(result: "SiteDatasetResult", fit: "SiteFit", job: "SiteJob") -> str:
+    """Empty unless the sequences are coding."""
+    return codon_ancestors_rst1(fit.ancestors) if fit.ancestors else ""
+
+
+def ancestors_fasta(result: "SiteDatasetResult", fit: "SiteFit") -> Iterator[str]:
+    if fit.ancestors:
+        yield from _fasta(fit.ancestors, spelt(result.dataset.alignment.alphabet.states))
+
+
+def site_rates_file(result: "SiteDatasetResult", fit: "SiteFit", verbose: int = 0) -> Iterator[str]:
+    """Empty unless rates vary among sites."""
+    found, alignment, tree = fit.ancestors, result.dataset.alignment, fit.setting.tree
+    if not found or not (rates := found.rates):
+        return
+    yield "\nEstimated rates for sites from BASEML.\n"
+    yield with_lengths(tree, tip_names(alignment, tree), fit.values[LENGTHS]) + "\n"
+    yield f"\nFrequencies and rates for categories (K={fit.model.n_classes})\n"
+    classes = [
+        f"rate:{row('%9.5f', own.class_rates)}\nfreq:{row('%9.5f', own.class_weights)}\n"
+        for own in fit.partitions
+    ]
+    yield from classes if len(set(classes)) > 1 else classes[:1]
+    if verbose > 1:
+        yield "\nPosterior probabilities for site classes, by site\n\n"
+        for site, pattern in enumerate(found.of_site.tolist(), 1):
+            yield f"{site:6d}  {row(' %9.4f', found.class_posteriors[:, pattern])}\n"
+
+    def describe(patterns: np.ndarray) -> list[str]:
+        likeliest = found.class_posteriors[:, patterns].argmax(axis=0) + 1
+        return list(map("{:9.3f}{:6d}".format, rates.means[patterns].tolist(), likeliest.tolist()))
+
+    yield "\n   Site  Freq   Data    Rate (posterior mean & category)\n\n"
+    tables = _site_tables(alignment, tree, found)
+    yield from tables.by_site("{0:7d} {2:5.0f}  {3}{4}\n", describe)
+    yield f"\nlnL ={fit.log_likelihood:14.6f}\n"
+    if rates.accuracy is not None:
+        yield f"\nmean(r^)={rates.mean:9.4f}  var(r^)={rates.variance:9.4f}\n"
+        yield f"Accuracy of rate prediction: corr(r^,r) ={rates.accuracy:9.4f}\n"
+
+
+def codon_ancestors_rst(
+    dataset: "DatasetResult", fit: "Fit", ancestors: Ancestors, verbose: int
+) -> Iterator[str]:
+    alignment = dataset.alignment
+    spelling = Spelling(_codons(alignment), spelt(alignment.spellings), spelt(residues(alignment)))
+    tables = AncestorTables(ancestors, fit.setting.tree, alignment.names, spelling)
+    yield from _rst("CODONML", tables, alignment, fit, ancestors, verbose)
+    yield "\n"
+
+
+def codon_ancestors_rst1(ancestors: Ancestors) -> str:
+    """It follows the fit's numbers, and is followed by the newline that ends them."""
+    if ancestors.coding is None:
+        return ""
+    changes = ancestors.coding.changes
+    pieces = ["\nList of sites with changes according to ancestral reconstruction\n"]
+    pieces.append("Suzuki-Gojobori (1999) style test\n")
+    for site, (counts, p) in enumerate(
+        zip(_counts(ancestors.coding), changes.p_values, strict=True)
+    ):
+        sign, stars = "+" if changes.is_excess[site] else "-", "*" * sum([p < 0.05, p < 0.01])
+        test = "" if np.isnan(p) else f" {sign} p ={p:6.3f} {stars}"
+        pieces.append(f"{site + 1:4d} {counts} {test}\n")
+    return "".join(pieces)
+
+
+def codon_ancestors_fasta(dataset: "DatasetResult", ancestors: Ancestors) -> Iterator[str]:
+    return _fasta(ancestors, _codons(dataset.alignment))
+
+
+def _codons(alignment: CodonAlignment) -> np.ndarray:
+    return spelt(CODONS)[alignment.code.sense]
+
+
+def _site_tables(alignment: SiteAlignment, tree: Tree, found: Ancestors) -> AncestorTables:
+    spelling = Spelling(spelt(alignment.alphabet.states), spelt(alignment.alphabet.symbols))
+    partitions = alignment.partitions if alignment.n_partitions > 1 else None
+    return AncestorTables(found, tree, alignment.names, spelling, partitions)
+
+
+def _fasta(found: Ancestors, states: np.ndarray) -> Iterator[str]:
+    for node, own in enumerate(found.marginal.states, len(found.codes) + 1):
+        yield f">node{node}\n{states[own[found.of_site]].tobytes().decode()}\n"
+
+
+def _rst(
+    program: str,
+    tables: AncestorTables,
+    alignment: SiteAlignment | CodonAlignment,
+    fit: "SiteFit | Fit",
+    found: Ancestors,
+    verbose: int,
+) -> Iterator[str]:
+    tree, coding = fit.setting.tree, found.coding
+    yield f"\nAncestral reconstruction by {program}.\n\n"
+    yield from _trees(tree, tip_names(alignment, tree), fit.values[LENGTHS])
+    if not alignment.is_clean:
+        yield "Unreliable at sites with alignment gaps\n"
+    yield "\n(1) Marginal reconstruction of ancestral sequences\n"
+    yield "(eqn. 4 in Yang et al. 1995 Genetics 141:1641-1650).\n"
+    if verbose > 1 and found.distributions is not None:
+        yield from tables.distributions(found.distributions)
+    if coding and coding.triplets is not None:
+        yield from _amino_acids_of_bases(tables, tree, coding, coding.triplets)
+    yield from tables.best_states()
+    yield from tables.branch_changes()
+    yield from tables.sequences(found.marginal.states)
+    yield f"\n\nOverall accuracy of the {len(found.site_accuracy)} ancestral sequences:\n"
+    yield row("%9.5f", found.site_accuracy) + "\nfor a site.\n\n"
+    yield row("%9.5f", found.sequence_accuracy) + "\nfor the sequence.\n"
+    if coding and coding.triplets is None:
+        yield "\n\nAmino acid sequences inferred by codonml.\n\n"
+        for node, own in enumerate(coding.amino_acids.states, tree.root + 1):
+            yield f"Node #{node:<10d}  {in_groups(spelt(AMINO_ACIDS)[own[found.of_site]], 10)}\n"
+    yield from _changes_at_sites(tables, found)
+    if found.joint:
+        yield "\n\n(2) Joint reconstruction of ancestral sequences\n"
+        yield "(eqn. 2 in Yang et al. 1995 Genetics 141:1641-1650), using the algorithm of Pupko et "
+        yield "al. (2000 Mol Biol Evol 17:890-896),\n"
+        yield "modified to generate sub-optimal reconstructions.\n\n"
+        yield from tables.alternatives(found.joint)
+        yield from tables.sequences(found.joint.states[found.joint.starts[:-1]].T)
+    yield "\n"
+
+
+def _trees(tree: Tree, names: Sequence[str], lengths: np.ndarray) -> Iterator[str]:
+    yield with_lengths(tree, names, lengths) + "\n\n"
+    yield topology(tree) + "\n\n"
+    yield branch_list(tree) + "\n"
+    # A quoted name takes its number inside the quotes.
+    numbered = [
+        f"'{number}_{name[1:]}" if name.startswith("'") else f"{number}_{name}"
+        for number, name in enumerate(names, 1)
+    ]
+    labels = [f" {child + 1} " * (child > tree.root) for child in tree.children.tolist()]
+    yield "tree with node labels for Rod Page's TreeView\n"
+    yield f"{format_newick(tree, numbered, labels)[:-1]} {tree.root + 1} ;\n\n"
+    yield f"Nodes {tree.root + 1} to {tree.n_branches + 1} are ancestral\n"
+
+
+def _amino_acids_of_bases(
+    tables: AncestorTables, tree: Tree, coding: Coding, triplets: np.ndarray
+) -> Iterator[str]:
+    yield "\nBest amino acids reconstructed from nucleotide model.\n"
+    yield "Prob at each node listed by amino acid (codon) site\n(Please ignore if not relevant)\n\n"
+    for sites in chunks(len(triplets), 3 * tree.n_branches):
+        bases = [tables.words(np.arange(tree.n_tips), at[:, None]) for at in triplets[sites].T]
+        tips = lines(cells(*bases, b"(", _translated(bases, coding.code.translation), b") "))
+        best, support = (x[:, sites].T for x in coding.amino_acids)
+        inner = lines(cells(b" ", spelt(AMINO_ACIDS)[best], b" (", decimals(support), b")"))
+        for site, column, nodes in zip(sites.tolist(), tips, inner, strict=True):
+            yield f"{site + 1:4d}  {column[:-1]}: {nodes}\n"
+
+
+def _translated(bases: list[np.ndarray], translation: str) -> np.ndarray:
+    """From the letters at the three positions; - unless all are plain bases."""
+    numbers = np.full(256, len(CODONS))
+    numbers[list(BASES.encode())] = range(4)
+    first, second, third = (numbers[letters.view(np.uint8)] for letters in bases)
+    return spelt(translation + "-").take(16 * first + 4 * second + third, mode="clip")
+
+
+def _counts(coding: Coding) -> list[str]:
+    table = np.column_stack([coding.changes.opportunities, coding.changes.by_site])
+    return [_COUNTS % tuple(numbers) for numbers in table.tolist()]
+
+
+def _changes_at_sites(tables: AncestorTables, found: Ancestors) -> Iterator[str]:
+    sites, coding = np.arange(len(found.of_site))[:, None], found.coding
+    if coding is None:
+        yield "\n\nCounts of changes at sites\n\n"
+        listed = tables.site_changes(found.changes, sites, (b"", b"", b" "))
+        for site, (steps, count) in enumerate(listed, 1):
+            yield f"{site:4d}  {steps}({count})\n"
+        return
+    yield "\n\nCounts of changes at sites, listed by site\n\n"
+    sites = sites if coding.triplets is None else coding.triplets
+    listed = tables.site_changes(coding.changes.changes, sites, (b" ", b".", b" "))
+    for site, ((steps, _), counts) in enumerate(zip(listed, _counts(coding), strict=True), 1):
+        yield f"{site:4d} {steps}({counts})\n"
