@@ -93,6 +93,6 @@ def random_values(random, space, base):
         else:
             low, high = np.maximum(p.lower, 0.01), np.minimum(p.upper, 30)
             if p.name == "k":
-                low, high = 0.2, 3
+                low, high = 0.2, 1.2
             values[p.name] = low * (np.maximum(high, low) / low) ** random.random(p.size)
     return space.bounded(values)

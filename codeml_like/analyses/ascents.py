@@ -155,7 +155,7 @@ class Ascents:
                 shortest = _SHORTEST_START / self._counts.sum()
                 start = {**start, LENGTHS: np.maximum(start[LENGTHS], shortest)}
             anchor = objective.anchor(start)
-            climb = self._begin(start, anchor)
+            climb = self._begin(objective.anchored(start, anchor), anchor)
             paused.add(climb.run(pause=is_near_top), count, (climb, anchor))
 
         for _, count, (climb, anchor) in paused.ranked():
@@ -222,7 +222,8 @@ class Ascents:
             if self._model.has_branch_omegas:
                 # A score for each branch would cost more than the climb.
                 coupled, types = tuple(p for p in coupled if p.informed_by is None), 0 * types
-            coupling = Coupling(coupled, types, approximately)
+            speeds = partial(objective.speeds, anchor=anchor) if self._model.is_blended else None
+            coupling = Coupling(coupled, types, approximately, speeds)
         curvature = Curvature(objective.space, self._counts, coupling, self._lesson)
         return Climb(partial(objective.evaluate, anchor=anchor), objective.space, curvature, start)
 

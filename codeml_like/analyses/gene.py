@@ -118,10 +118,30 @@ class Objective:
         # A branch's own omega is tied to its synonymous time, but hardly to its length.
         is_helped = self.model.n_classes > 1 and not self.model.has_branch_omegas
         is_helped = is_helped and self.lengths_are_free
-        return self.mixture(values).flux if is_helped else None
+        if not is_helped:
+            return None
+        mixture = self.mixture(values)
+        if not self.model.is_blended:
+            return mixture.flux
+        # Most changes of a fast class are hidden, and tell nothing of a branch's length.
+        seen = np.minimum(mixture.omegas, 3.0)[self.model.layout]
+        return mixture.rates.flux(mixture.weights @ seen)
+
+    def anchored(self, values: Values, anchor: np.ndarray | None) -> Values:
+        if anchor is None:
+            return values
+        stretch = (anchor / self.mixture(values).flux)[self.branch_types]
+        return {**values, LENGTHS: values[LENGTHS] * stretch}
 
     def unanchored(self, values: Values, anchor: np.ndarray | None) -> Values:
         return {**values, LENGTHS: self._lengths(values, self.mixture(values).flux, anchor)}
+
+    def speeds(self, values: Values, anchor: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """The classes' weights, and their changes in a unit of each branch's length."""
+        mixture = self.mixture(values)
+        unit = mixture.flux if anchor is None else anchor
+        by_type = mixture.rates.flux(mixture.omegas[self.model.layout]) / unit
+        return mixture.weights, by_type[:, self.branch_types]
 
     def process(self, values: Values, anchor: np.ndarray | None = None) -> Process:
         mixture = self.mixture(values)

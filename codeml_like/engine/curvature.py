@@ -18,6 +18,9 @@ class Coupling(NamedTuple):
     parameters: Sequence[Parameter]
     branch_types: np.ndarray  # branches of one type stretch together
     likelihood: Callable[[Values], Evaluation]  # an approximation will do
+    # Where the classes of a branch differ vastly in speed: their weights, and their changes in a
+    # unit of length, (n_classes, n_branches).
+    speeds: Callable[[Values], tuple[np.ndarray, np.ndarray]] | None = None
 
 
 class Lesson(NamedTuple):
@@ -116,7 +119,11 @@ class Curvature:
 
         # With n changes on a branch, lnL = n log t - exposure t, and this step lands on its top.
         t = flat[space.free[lengths]]
-        exposure = self._n_sites * space.span[lengths] / (1 + t * (1 + t / 3))
+        visible = _visible(t)
+        if self._coupling and self._coupling.speeds and len(lengths):
+            weights, speeds_by_class = self._coupling.speeds(space.values(flat))
+            visible = weights @ (speeds_by_class * _visible(speeds_by_class * t))
+        exposure = self._n_sites * space.span[lengths] * visible
         excess = np.maximum(1 + slopes[lengths] / exposure, 0)
         diagonal[lengths] = 2 * exposure * (1 + np.sqrt(excess)) * (1 - shares[lengths])
         diagonal[lengths] += bend[lengths] * shares[lengths] + _RIDGE
@@ -170,6 +177,11 @@ class Curvature:
                     p.informed_by, changes, p.n_elements
                 )
         return events[self._space.free]
+
+
+def _visible(lengths: np.ndarray) -> np.ndarray:
+    """About how much of a further change would still show."""
+    return 1 / (1 + lengths * (1 + lengths / 3))
 
 
 def _to_units(angles: np.ndarray, diagonal: np.ndarray) -> np.ndarray:

@@ -14,15 +14,17 @@ from .site import one_type
 _CONSERVED = tuple(ratio(name, 1e-10, 1.0) for name in ("omega1", "omega2"))
 _SELECTED = Parameter("omega3", 1.0, 1e10, midpoint=10.0)
 _EXPONENT = Parameter("k", 0.0, 50.0, midpoint=1.0)
-# A class this fast is at equilibrium on any branch, and a faster one only costs accuracy.
-_LOG_FASTEST = float(np.log(1e5))
+# A class this fast is at equilibrium on any branch that has a change. A faster one costs accuracy
+# and time, so ratios level off here, smoothly; below a twentieth of it they keep six digits.
+_LOG_FASTEST = float(np.log(1e4))
 
 
 def _power(omegas: Number, k: Number) -> Number:
     base, exponent = plain(omegas) + 1e-300, plain(k)
     logs = np.log(base)
-    powers = np.exp(np.minimum(exponent * logs, _LOG_FASTEST))
-    moving = powers * (exponent * logs < _LOG_FASTEST)
+    excess = np.logaddexp(0, 4 * (exponent * logs - _LOG_FASTEST))
+    powers = np.exp(exponent * logs - excess / 4)
+    moving = powers * np.exp(-excess)
     return derive(
         powers, (omegas, lambda g: g * moving * exponent / base), (k, (moving * logs).dot)
     )
