@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 
+import numpy as np
+
 from ..analyses.distances import Distances, formula_for, pairwise_distances
 from ..analyses.results import AnyFit
 from ..analyses.site_job import SiteJob
@@ -107,7 +109,7 @@ class BasemlFiles:
         yield f"\n{VERSION_LINE}  {self._options.seqfile}  {self._title(section)}"
         yield from baseml_data.frequency_block(summary, section.results[0].saturated_log_likelihood)
         if section.merged:
-            yield from baseml_data.merged_listing(summary.alignment, section.merged)
+            yield from baseml_data.merged_listing(summary.alignment, section.merged, verbose)
         yield from baseml_data.distance_table(
             summary.alignment, section.distances, paml_name(section.formula), job.distance_shape
         )
@@ -190,9 +192,16 @@ class BasemlFiles:
 
     def _rst2(self) -> Iterator[str]:
         """The expansion of lnL in the branch lengths, which MCMCtree reads as in.BV."""
+        from ..analyses.length_expansion import length_expansion
+
         for result, fit in self._fits():
             tree = fit.setting.tree
             if fit.covariance is None or tree.is_rooted or fit.n_lengths != tree.n_branches:
                 continue
-            names, lengths = tip_names(result.dataset.alignment, tree), fit.values[LENGTHS]
-            yield f"\n {tree.n_tips}\n\n{with_lengths(tree, names, lengths)}\n"
+            alignment, lengths = result.dataset.alignment, fit.values[LENGTHS]
+            gradient, hessian = length_expansion(alignment, self._job.options, fit)
+            # PAML shows what the search has left of a slope as none.
+            gradient[(lengths > 0.0004) & (np.abs(gradient) < 0.005)] = 0
+            yield f"\n {tree.n_tips}\n\n{with_lengths(tree, tip_names(alignment, tree), lengths)}\n"
+            yield f"\n{row(' %9.6f', lengths)}\n\n{row(' %9.6f', gradient)}\n\n\nHessian\n\n"
+            yield from (row(" %10.4g", line) + "\n" for line in hessian)

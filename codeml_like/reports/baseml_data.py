@@ -30,9 +30,14 @@ def alignment_listing(summary: SiteSummary, verbose: int) -> Iterator[str]:
     yield from _pattern_table(alignment, patterns, sizes, verbose)
 
 
-def merged_listing(alignment: SiteAlignment, merged: Patterns) -> Iterator[str]:
+def merged_listing(alignment: SiteAlignment, merged: Patterns, verbose: int) -> Iterator[str]:
     yield f"\n\n{PATTERNS_HEADING}"
-    yield from _pattern_table(alignment, merged, [merged.n_patterns], verbose=0)
+    yield from _pattern_table(alignment, merged, [merged.n_patterns], verbose)
+    if verbose > 1:
+        yield "\n**** Alignment mutated for JC69-like models ****\n\n"
+        rows = (spellings(alignment).take(codes[merged.of_site]) for codes in merged.codes)
+        yield f"{len(alignment.names):6d} {alignment.n_sites:6d}\n\n"
+        yield from sequence_lines(alignment.names, rows, _GROUP)
 
 
 def _pattern_table(

@@ -135,9 +135,11 @@ def _matrices(model: SiteModel, partitions: Sequence[PartitionFit]) -> Iterator[
             yield gene or "\n" * (model.family == "GTR")
             yield f"\nRate parameters:  {rates}\nBase frequencies: {frequencies}\n"
         else:
-            yield gene + rates + "\n" * (number == len(partitions))
+            yield gene + rates
         if is_general:
             yield _matrix(model, partition)
+    if len(partitions) > 1 or not (is_general or has_frequencies):
+        yield "\n"
 
 
 def _matrix(model: SiteModel, partition: PartitionFit) -> str:

@@ -1,10 +1,7 @@
-"""Whole output files against those that codeml 4.10.10 wrote for the same control files."""
+"""Whole output files against those that PAML 4.10.10 wrote for the same control files."""
 
-import re
-
-import numpy as np
 import pytest
-from paml import lay_out_case, log_likelihoods, read_output
+from paml import assert_same, comparable, lay_out_case, log_likelihoods, read_output
 from running import pycodeml, read_json
 from shared import SHARED, needs_shared
 
@@ -17,6 +14,7 @@ SUPPORTED_EXTENDED = (
 )
 CASES = [f"core/{path.name}" for path in sorted(SHARED.glob("cases/core/*"))]
 CASES += [f"extended/{name}" for name in SUPPORTED_EXTENDED.split()]
+BASEML_CASES = [path.name for path in sorted(SHARED.glob("cases/baseml/*"))]
 
 # Where codeml stopped at a lower optimum: the place of the fit, and the best lnL known.
 BETTER = {
@@ -25,41 +23,6 @@ BETTER = {
 }
 # Only the sum of the two branches at a root is identifiable.
 ROOTED = ("core/rooted_clock0_lysozyme", "core/m2a_rel_ecp")
-
-NUMBER = re.compile(r"-?\d+\.\d+|(?<=#)[\d.e-]+(?= )")
-
-
-def comparable(text):
-    """Without the deliberate changes of layout, and what differs between any two runs."""
-    for pattern, replacement in (
-        (r"\(in paml version .*?\)", ""),
-        (r"\nTime used.*\n|check convergence\.\.\n|^Model \d+:.*\n", ""),
-        (r" w ratios as labels for TreeView:", ""),
-        (r" \( ?\d+\)(?= |$)", ""),  # the likeliest class, among equals at a site without data
-        (r"(?<=\d)\*+", lambda stars: " " * len(stars[0])),
-        (r"^ +\d+ [A-Z*-] +0\.50[0-5].*\n", ""),  # sites on the edge of being listed
-    ):
-        text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
-    return re.split(r"^NSsites Model", text, flags=re.MULTILINE)
-
-
-def assert_same(ours, theirs, check_numbers, place):
-    ours, theirs = ours.split("\n"), theirs.split("\n")
-    for line, expected in zip(ours, theirs, strict=True):
-        assert NUMBER.sub("", line).split() == NUMBER.sub("", expected).split(), place
-        if check_numbers:
-            words = NUMBER.findall(expected)
-            wanted = np.array(words, dtype=float)
-            last_digit = np.array([10.0 ** -len(word.partition(".")[2]) for word in words])
-            allowed = 0.01 * np.abs(wanted) + np.maximum(1.01 * last_digit, 2e-5)
-            if re.match(r" *\d+ [A-Z*-] |[wp]\w? ?: +0\.\d{3} | 0\.\d{3}( |$)", line):
-                allowed = np.maximum(allowed * (wanted > 1), 0.005)  # posterior probabilities
-            if re.match(r" +\d[* ] +-\d+\.\d{3} ", line):
-                allowed[-2:] = 0.03  # resampled
-            if place == "rst1" and re.search(r"\t\d\t-\d+\.\d{3}(\t0\.\d{3})+$", line):
-                allowed[-3:] = 0.03
-            found = np.array(NUMBER.findall(line), dtype=float)
-            assert (np.abs(found - wanted) <= allowed).all(), f"{place}\n{line}\n{expected}"
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -84,3 +47,18 @@ def test_case(case, tmp_path):
             if index - 1 not in better:
                 unidentified = case in ROOTED and name in ("mlc", "rst1")
                 assert_same(*pair, not unidentified and not (better and has_every_fit), name)
+
+
+@pytest.mark.parametrize("case", BASEML_CASES)
+def test_baseml_case(case, tmp_path):
+    expected = SHARED / "cases/baseml" / case / "expected"
+    folder = lay_out_case(expected.parent, tmp_path)
+    finished = pycodeml(folder, "baseml")
+    assert (finished.returncode, finished.stderr) == (0, "")
+
+    ours, theirs = (log_likelihoods(read_output(place / "mlb")) for place in (folder, expected))
+    assert ours == pytest.approx(theirs, abs=2e-5)
+    assert "check convergence" not in read_output(folder / "mlb")
+    for name in sorted({path.name for path in expected.iterdir()} - {"stdout.txt"}):
+        (found,), (stored,) = (comparable(read_output(at / name)) for at in (folder, expected))
+        assert_same(found, stored, True, name)

@@ -1,11 +1,14 @@
 """Biopython, unmodified, drives pycodeml through its launcher."""
 
 import os
+from pathlib import Path
 
 import pytest
-from Bio.Phylo.PAML import codeml
+from Bio.Phylo.PAML import baseml, codeml
 from Bio.Phylo.PAML._paml import PamlError
 from control.study import SEQUENCES, phylip, simulate, write_study
+from nucleotide_study import ROOTED, UNROOTED, write_nucleotide_study
+from paml import BASEML
 from pipelines.comparing import differences, find_codeml
 from running import read_json
 
@@ -63,3 +66,40 @@ def test_biopython_sees_a_failure(shims):
     write_study(alignment=phylip(SEQUENCES).replace("A", "J", 1))
     with pytest.raises(PamlError):
         run(shims / "codeml")
+
+
+# Biopython takes the first line with np decimals for the parameters, from baseml's own files too.
+# None of these models has as many as a row of frequencies or of distances.
+BASEML_TASKS = {
+    "JC69": {"model": 0},
+    "HKY85 with errors": {"model": 4, "getSE": 1, "fix_alpha": 0, "alpha": 1},
+    "TN93": {"model": 6},
+    "F81 with frequencies": {"model": 2, "nhomo": 1},
+    "REV with gamma": {"model": 7, "fix_alpha": 0, "alpha": 0.5, "ncatG": 5},
+    "clock": {"model": 7, "clock": 1},
+}
+
+
+def run_baseml(command, options):
+    os.makedirs("work", exist_ok=True)
+    program = baseml.Baseml("gene.phy", "gene.nwk", "work", "mlb")
+    program.set_options(**options)
+    return program.run(command=str(command))
+
+
+@pytest.mark.parametrize("task", BASEML_TASKS)
+def test_biopython_reads_the_values_of_the_json_and_of_baseml(shims, task):
+    options = BASEML_TASKS[task]
+    write_nucleotide_study(Path(), tree=ROOTED if "clock" in options else UNROOTED)
+    read = run_baseml(shims / "baseml", options)
+    (fit,) = read_json(".", "mlb")["datasets"][0]["fits"]
+    assert read["version"] == "4.10"
+    assert read["lnL"] == pytest.approx(fit["lnL"], abs=1e-6)
+    assert len(read["parameters"]["parameter list"].split()) == fit["np"]
+    assert ("SEs" in read["parameters"]) == ("getSE" in options)
+    for name, key in (("kappa", "kappa"), ("kappas", "kappa"), ("shape", "alpha")):
+        if name in fit["parameters"]:
+            assert read["parameters"][key] == pytest.approx(fit["parameters"][name], abs=1e-5)
+
+    paml = BASEML or pytest.skip("only the comparison is left: baseml is not installed")
+    assert differences(read, run_baseml(paml, options) | {"version": "4.10"}) == {}
