@@ -1,14 +1,14 @@
 """How much the discrete model gains over the mixed one on data simulated from the mixed one."""
 
-import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...runner.tasks import Runner
+from ..monte_carlo import MOST_FAILURES, median_and_upper, monte_carlo_p_value, random_stream
 from .results import Bootstrap
-from .search import SAME, staged_fits
+from .search import staged_fits
 from .tables import draw_counts, n_variable, pattern_probabilities, table_problem, without_absent
 from .tasks import run_in_batches
 
@@ -28,8 +28,7 @@ class Null(NamedTuple):
 
 def simulated_statistic(null: Null, seed: int, number: int) -> float | None:
     """None if a fit did not converge."""
-    stream = zlib.crc32(repr((null.taxa, null.edge)).encode())
-    random = np.random.default_rng([seed, stream, number])
+    random = random_stream(seed, repr((null.taxa, null.edge)), number)
     counts = draw_counts(pattern_probabilities(null.root, null.matrices), null.n_sites, random)
     if not n_variable(counts):
         return 0.0
@@ -40,12 +39,12 @@ def simulated_statistic(null: Null, seed: int, number: int) -> float | None:
 
 
 class _Replicates(NamedTuple):
-    nulls: Sequence[Null]
-    count: int  # for each
+    nulls: tuple[Null, ...]
+    n_each: int
     seed: int
 
-    def __call__(self, number: int) -> float | None:
-        null, replicate = divmod(number, self.count)
+    def outcome(self, number: int) -> float | None:
+        null, replicate = divmod(number, self.n_each)
         return simulated_statistic(self.nulls[null], self.seed, replicate)
 
 
@@ -58,13 +57,9 @@ def bootstrap(
         title = "embedding bootstrap"
         if len(some) < len(nulls):
             title += f", edges {first + 1}-{first + len(some)} of {len(nulls)}"
-        inputs = [
-            seed,
-            *((*null[:3], null.root.tobytes(), null.matrices.tobytes()) for null in some),
-        ]
         size = _BATCH_STATES // len(some[0].root)
-        work = _Replicates(some, count, seed)
-        draws = run_in_batches(runner, title, work, inputs, count * len(some), size)
+        work = _Replicates(tuple(some), count, seed)
+        draws = run_in_batches(runner, title, work, count * len(some), size)
         results += [
             summarised(observed[first + k], draws[k * count : (k + 1) * count])
             for k in range(len(some))
@@ -73,8 +68,8 @@ def bootstrap(
 
 
 def summarised(observed: float, draws: Sequence[float | str | None]) -> Bootstrap:
-    fitted = np.array([draw for draw in draws if isinstance(draw, float)])
-    if not len(fitted):
-        return Bootstrap(0, len(draws), None, None)
-    p_value = (1 + int((fitted >= observed - SAME).sum())) / (len(fitted) + 1)
-    return Bootstrap(len(fitted), len(draws) - len(fitted), p_value, np.quantile(fitted, 0.95))
+    numbers = np.array([draw if isinstance(draw, float) else np.nan for draw in draws])
+    n_failed = int(np.isnan(numbers).sum())
+    is_sound = n_failed <= MOST_FAILURES * len(draws)
+    p_value = monte_carlo_p_value(observed, numbers) if is_sound else None
+    return Bootstrap(len(draws) - n_failed, n_failed, p_value, median_and_upper(numbers)[1])

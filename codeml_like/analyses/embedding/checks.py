@@ -8,7 +8,7 @@ from ...data.matrix_reader import MAX_STATES
 from .options import THRESHOLD
 
 _ROW_SLACK = 0.02  # how far from 1 a row may sum: four cells, rounded to two decimals
-_ZERO = 1e-14  # an eigenvalue that rounding could account for
+_ZERO = 1e-14  # a singular value that rounding could account for
 _SLACK = 1e-9  # for imaginary parts, for the region and for the threshold
 _SAME = 1e-8  # of two eigenvalues
 
@@ -65,11 +65,12 @@ def check_matrix(matrix: Any, threshold: float = THRESHOLD) -> Checks:
     rows = stochastic(matrix)
     n = len(rows)
     values = np.sort_complex(np.linalg.eigvals(rows))[::-1]
-    values[np.abs(values) < _ZERO] = 0
+    # Rounding can scatter a repeated eigenvalue of 0, but leaves the rank as it is.
+    values[np.argsort(np.abs(values))[: n - _rank(rows)]] = 0
     values.imag[np.abs(values.imag) < _SLACK] = 0
     is_real = values.imag == 0
     negative, others = values[is_real & (values.real < 0)].real, values[~is_real]
-    # Eigenvalues too close to 0 may have lost the imaginary parts that paired them, but in twos.
+    # The determinant's sign is taken from its factors, since it may underflow.
     is_positive = bool(values.all()) and len(negative) % 2 == 0
     multiplicities = (np.abs(negative[:, None] - negative) < _SAME).sum(axis=1)
     are_paired = np.allclose(np.sort(others), np.sort(others.conj()), rtol=0, atol=_SAME)
@@ -89,11 +90,17 @@ def check_matrix(matrix: Any, threshold: float = THRESHOLD) -> Checks:
     return Checks(passed, float(values.prod().real) + 0.0, values, least)
 
 
+def _rank(matrix: np.ndarray) -> int:
+    return int(np.linalg.matrix_rank(matrix, tol=_ZERO))
+
+
 def logarithm(matrix: np.ndarray) -> np.ndarray:
-    """The real part of the principal logarithm. Eigenvalues of 0 are taken as tiny."""
+    """The real part of the principal logarithm. A singular matrix has none, and gets P - I."""
+    if _rank(matrix) < len(matrix):
+        return matrix - np.eye(len(matrix))
     values, vectors = np.linalg.eig(matrix)
     if np.linalg.cond(vectors) < 1e5:
-        logs = np.log(np.where(np.abs(values) < _ZERO, _ZERO, values).astype(complex))
+        logs = np.log(values.astype(complex))
         return ((vectors * logs) @ np.linalg.inv(vectors)).real
     # Without a full set of eigenvectors, the slower Schur method is needed.
     import warnings
@@ -102,4 +109,4 @@ def logarithm(matrix: np.ndarray) -> np.ndarray:
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of matrices that are nearly singular
-        return logm(matrix + _ZERO * np.eye(len(matrix))).real
+        return logm(matrix).real

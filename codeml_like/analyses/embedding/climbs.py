@@ -42,13 +42,14 @@ def climb(
     is_continuous: Sequence[bool] | np.ndarray,
     tolerance: float = TOLERANCE,
     times: np.ndarray | None = None,
+    floor: float = _OFF_BOUND,
 ) -> Estimate:
     """From `blocks`, which has Q for each continuous edge and P for the others.
 
     With `times`, every edge runs the first edge's Q for a time of its own.
     """
     chart = _triad.Chart(surface, is_continuous, times is not None)
-    path = _triad.Climb(chart, chart.coordinates(root, blocks, times, _OFF_BOUND))
+    path = _triad.Climb(chart, chart.coordinates(root, blocks, times, floor))
     converged = path.run(tolerance)
     return Estimate(path.height, converged, *path.values())
 

@@ -48,4 +48,4 @@ def starting_rates(matrix: np.ndarray) -> np.ndarray:
 
 def _approach(target: np.ndarray, start: np.ndarray, tolerance: float) -> Estimate:
     surface = _triad.Closeness(np.ascontiguousarray(target))
-    return climb(surface, np.ones(len(target)), start[None], [True], tolerance)
+    return climb(surface, np.ones(len(target)), start[None], [True], tolerance, floor=0)

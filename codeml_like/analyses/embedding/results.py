@@ -11,7 +11,7 @@ from .options import EmbeddingOptions
 class Bootstrap(NamedTuple):
     n_replicates: int  # that were fitted
     n_failed: int
-    p_value: float | None  # None if every replicate failed
+    p_value: float | None  # None if too many replicates failed
     upper: float | None  # the 95th percentile of the statistic under the mixed model
 
 

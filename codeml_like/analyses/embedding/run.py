@@ -14,28 +14,28 @@ from ...data.sites import SiteAlignment
 from ...runner.tasks import Runner
 from .bootstrap import Null, bootstrap
 from .options import EmbeddingOptions, level
-from .results import EmbeddingResult, Skipped
+from .results import EmbeddingResult, Skipped, TriadResult
 from .tables import count_patterns, read_states, without_absent
 from .tasks import run_in_batches
 from .tetrads import fit_tetrad, tetrad_result, unfit_for_tetrad
 from .triads import fit_triad, triad_result, unfit_for_triad
 
 # Of triads, and of tetrads. The result holds the matrices of every triad.
-MAX_GROUPS = {"nucleotides": 40_000, "dinucleotides": 2_500}
+MAX_GROUPS = {"nucleotides": 20_000, "dinucleotides": 1_200}
 _SIZES = {"triads": 3, "tetrads": 4}
 _BATCH_SIZES = {"nucleotides": 10, "dinucleotides": 1}
 _MANY_REPLICATES = 100_000
 
 
 class _Groups(NamedTuple):
-    """Sets of three or four sequences. Called with a number, it fits that set."""
+    """Sets of three or four sequences."""
 
     states: np.ndarray
     n_states: int
     members: np.ndarray  # (n_groups, 3 or 4), rows of `states`
     threshold: float
 
-    def __call__(self, number: int) -> dict[str, Any]:
+    def outcome(self, number: int) -> dict[str, Any]:
         counts = count_patterns(self.states[self.members[number]], self.n_states)
         is_triad = counts.ndim == 3
         if reason := (unfit_for_triad if is_triad else unfit_for_tetrad)(counts):
@@ -115,9 +115,8 @@ def run_embedding(
             return
         members = np.array(list(combinations(range(len(rows)), _SIZES[part])), np.uint8)
         work = _Groups(states, len(labels), members, options.threshold)
-        inputs = (states.tobytes(), states.shape, len(labels), options.threshold)
         size = _BATCH_SIZES[options.states]
-        outcomes = run_in_batches(runner, f"embedding {part}", work, inputs, len(members), size)
+        outcomes = run_in_batches(runner, f"embedding {part}", work, len(members), size)
         for group, outcome in zip(members.tolist(), outcomes, strict=True):
             taxa = tuple(names[row] for row in group)
             if isinstance(outcome, str):
@@ -127,7 +126,8 @@ def run_embedding(
             else:
                 yield taxa, outcome
 
-    triads, nulls = [], {}
+    triads: list[TriadResult] = []
+    nulls = {}
     for taxa, outcome in fitted("triads"):
         present, n_sites = tuple(labels[s] for s in outcome["present"]), outcome["n_sites"]
         triad, mixed = triad_result(outcome["fitted"], taxa, present, n_sites, options.threshold)

@@ -27,9 +27,9 @@ SAME = 1e-6  # in lnL
 STABLE = 0.01  # the most that the two staged fits of the mixed model may differ by
 _SATURATED = 0.6  # a probability of no change below which more starts are tried
 _N_EM_STEPS = 3
-# Random starts, times the number of edges. On a large tree they do worse than the plain one.
-_DISCRETE_EFFORT = 30
-_CONTINUOUS_EFFORT = 12
+_N_DISCRETE_STARTS = 10  # random ones
+_N_CONTINUOUS_STARTS = 4
+_SMALL_TREE = 5  # edges. Wilder starts pay only up to this size.
 _N_BASINS = 3  # of the discrete model, from which a nested model starts
 
 
@@ -85,11 +85,11 @@ def _is_saturated(fit: Estimate) -> bool:
     return bool(fit.matrices.diagonal(axis1=1, axis2=2).min() < _SATURATED)
 
 
-def _random_starts(problem: Problem, effort: int, stay: float) -> Iterator[tuple[np.ndarray, ...]]:
+def _random_starts(problem: Problem, count: int, stay: float) -> Iterator[tuple[np.ndarray, ...]]:
     """Root frequencies, and matrices with at least `stay` on the diagonal."""
     n, n_edges = problem.surface.n, problem.surface.n_edges
-    random = np.random.default_rng(effort)
-    for _ in range(effort // n_edges):
+    random = np.random.default_rng(count)
+    for _ in range(count):
         rows = random.dirichlet(np.ones(n), (n_edges, n))
         yield random.dirichlet(np.full(n, 3)), stay * np.eye(n) + (1 - stay) * rows
 
@@ -103,7 +103,8 @@ def _discrete_basins(problem: Problem, starts: Sequence[Estimate], effort: int) 
     fits = [fit_discrete(surface, *plain)]
     fits += [fit_discrete(surface, start.root, start.matrices) for start in starts]
     if effort > 1 or _is_saturated(highest(*fits)):
-        random = _random_starts(problem, effort * _DISCRETE_EFFORT, 0.3)
+        stay = 0.3 if surface.n_edges <= _SMALL_TREE else 0.6
+        random = _random_starts(problem, effort * _N_DISCRETE_STARTS, stay)
         fits += [fit_discrete(surface, *start) for start in random]
     basins: list[Estimate] = []
     while fits and len(basins) < _N_BASINS:
@@ -121,7 +122,8 @@ def _continuous(
         if _has_room(best, basin):
             rates = np.array([starting_rates(matrix) for matrix in basin.matrices])
             best = highest(best, fit_continuous(surface, basin.root, rates))
-    for root, rates in _random_starts(problem, effort * _CONTINUOUS_EFFORT, 0.5):
+    count = effort * _N_CONTINUOUS_STARTS * (surface.n_edges <= _SMALL_TREE)
+    for root, rates in _random_starts(problem, count, 0.5):
         if _has_room(best, basins[0]):
             best = highest(best, fit_continuous(surface, root, rates))
     return best
@@ -140,15 +142,20 @@ def _mixed(
     def from_basin(basin: Estimate) -> Estimate:
         return fit_mixed(surface, basin, edge, starting_rates(basin.matrices[edge]))
 
+    def better(best: Estimate, other: Estimate) -> Estimate:
+        # Under other labels, the discrete edges could carry a swap of states for the tested one.
+        keeps_labels = (relabelled(other, problem.tree).root == other.root).all()
+        return highest(best, other) if keeps_labels else best
+
     second = from_basin(basins[0])
     best = highest(first, second)
     for basin in basins[1:]:
         if _has_room(best, basin):
-            best = highest(best, from_basin(basin))
-    for root, matrices in _random_starts(problem, effort * _CONTINUOUS_EFFORT, 0.5):
+            best = better(best, from_basin(basin))
+    for root, matrices in _random_starts(problem, effort * _N_CONTINUOUS_STARTS, 0.5):
         if _has_room(best, basins[0]):
             start = best._replace(root=root, matrices=matrices)
-            best = highest(best, fit_mixed(surface, start, edge, matrices[edge]))
+            best = better(best, fit_mixed(surface, start, edge, matrices[edge]))
     if continuous and _has_room(best, continuous):
         best = highest(fit_mixed(surface, continuous, edge, continuous.rates[edge]), continuous)
     return Mixed(best, first.log_likelihood, second.log_likelihood)
