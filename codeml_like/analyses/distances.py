@@ -7,11 +7,10 @@ import numpy as np
 
 MAX_KAPPA = 999.0
 _PAIRS_PER_BLOCK = 250_000
-_CELLS_PER_CHUNK = 2_000_000
-# By state, T C A G, and last for anything else: two contrasts, and the pyrimidines.
-_FEATURES = np.array([[1, -1, 0, 0, 0], [0, 0, 1, -1, 0], [1, 1, 0, 0, 0]])
+_CELLS_PER_CHUNK = 250_000
 
 Correction = Callable[[np.ndarray], np.ndarray]
+Features = Callable[[np.ndarray], np.ndarray]  # from states, with a new first axis
 
 
 class Differences(NamedTuple):
@@ -61,15 +60,16 @@ def count_differences(states: np.ndarray, counts: np.ndarray) -> Iterator[Differ
     weights = counts.astype(np.float32 if counts.sum() < 2**24 else float)
     totals = np.array([np.bincount(row + 1, counts, 5)[1:] for row in states]).T
     is_gappy = (states < 0).any(axis=0)
-    gappy, gappy_weights = states[:, is_gappy], weights[is_gappy]
-    bases, missing = np.eye(5)[:4], np.eye(5)[4:]
+    gappy = states.compress(is_gappy, axis=1), weights[is_gappy]
     step = max(_PAIRS_PER_BLOCK // len(states), 1)
     for start in range(0, len(states), step):
         rows = slice(start, start + step)
-        own = totals[:, rows, None] - _products(gappy, gappy_weights, rows, bases, missing)
-        other = totals[:, None, : rows.stop] - _products(gappy, gappy_weights, rows, missing, bases)
+        own = totals[:, rows, None] - _products(*gappy, rows, _bases, _missing)
+        other = own.transpose(0, 2, 1)  # the first block is square
+        if start:
+            other = totals[:, None, : rows.stop] - _products(*gappy, rows, _missing, _bases)
         in_pyrimidines, in_purines, both_pyrimidines = _products(
-            states, weights, rows, _FEATURES, _FEATURES
+            states, weights, rows, _contrasts, _contrasts
         )
         n_sites, pooled = own.sum(axis=0), own + other
         transversions = pooled[0] + pooled[1] - 2 * both_pyrimidines
@@ -84,18 +84,31 @@ def count_differences(states: np.ndarray, counts: np.ndarray) -> Iterator[Differ
         )
 
 
+def _bases(states: np.ndarray) -> np.ndarray:
+    return states == np.arange(4, dtype=np.int8)[:, None, None]
+
+
+def _missing(states: np.ndarray) -> np.ndarray:
+    return states[None] < 0
+
+
+def _contrasts(states: np.ndarray) -> np.ndarray:
+    """The products of these three tell apart all the kinds of difference that formulas use."""
+    t, c, a, g = _bases(states).view(np.int8)
+    return np.stack([t - c, a - g, t + c])
+
+
 def _products(
-    states: np.ndarray, weights: np.ndarray, rows: slice, left: np.ndarray, right: np.ndarray
+    states: np.ndarray, weights: np.ndarray, rows: slice, left: Features, right: Features
 ) -> np.ndarray:
     """Sums over sites of a feature of the sequences in `rows` times one of those up to them."""
     states = states[: rows.stop]
-    left, right = left.astype(weights.dtype), right.astype(weights.dtype)
-    sums = np.zeros((max(len(left), len(right)), len(states[rows]), len(states)), weights.dtype)
-    step = max(_CELLS_PER_CHUNK // len(states) // len(sums), 1)
+    sums = np.zeros((1, len(states[rows]), len(states)), weights.dtype)
+    step = max(_CELLS_PER_CHUNK // len(states), 256)
     for start in range(0, len(weights), step):
-        chunk = states[:, start : start + step].astype(np.intp)
-        weighted = left.take(chunk[rows], axis=1) * weights[start : start + step]
-        sums += weighted @ right.take(chunk, axis=1).transpose(0, 2, 1)
+        chunk = states[:, start : start + step]
+        weighted = left(chunk[rows]) * weights[start : start + step]
+        sums = sums + weighted @ right(chunk).astype(weights.dtype).transpose(0, 2, 1)
     return sums.astype(float)
 
 

@@ -56,8 +56,8 @@ def test_counts_in_blocks_are_those_of_each_pair(lowest, monkeypatch):
     monkeypatch.setattr(distances, "_PAIRS_PER_BLOCK", 21)
     monkeypatch.setattr(distances, "_CELLS_PER_CHUNK", 200)
     random = np.random.default_rng(1)
-    states = random.integers(lowest, 4, (7, 60), dtype=np.int8)
-    counts = random.integers(1, 9, 60).astype(float)
+    states = random.integers(lowest, 4, (7, 600), dtype=np.int8)
+    counts = random.integers(1, 9, 600).astype(float)
     rows = [(b, i) for b in count_differences(states, counts) for i in range(len(b.n_sites))]
     assert len(rows) == 7
     for first, (block, place) in enumerate(rows):
