@@ -25,7 +25,7 @@ class _Batches(NamedTuple):
 def run_in_batches(runner: Runner, title: str, work: Work, count: int, size: int) -> list[Any]:
     """The outcome of each number, or a string that says why its batch failed."""
     batches = _Batches(work, count, size)
-    outcomes = runner.run(title, batches.outcomes, fingerprint((title, batches)), -(-count // size))
+    outcomes = runner.run(title, batches.outcomes, fingerprint(batches.outcomes), -(-count // size))
     return [
         item
         for values, failure in outcomes
