@@ -49,7 +49,7 @@ def find_changes(
 def codon_changes(
     tree: Tree, lengths: np.ndarray, code: GeneticCode, codons: np.ndarray
 ) -> CodonChanges:
-    """`codons` are the states of all nodes, (n_nodes, n_codon_sites), with -1 where there is none."""
+    """`codons` are the states of all nodes, (n_nodes, n_codon_sites), or -1 for none."""
     table = np.pad(_pair_table(code), ((0, 1), (0, 1), (0, 0)))
     by_site, neighbours = np.zeros((2, codons.shape[1], 2))
     by_branch, sites = np.zeros((tree.n_branches, 2)), []
@@ -70,8 +70,8 @@ def codon_changes(
 
 def _binomial_tail(differences: np.ndarray, shares: np.ndarray, kind: int) -> float:
     """The chance of as many changes of one kind, or more (Suzuki & Gojobori 1999)."""
-    total, nonsynonymous = (int(x + 0.5 + 1e-9) for x in (differences.sum(), differences[1]))
-    counts = np.arange(nonsynonymous if kind else total - nonsynonymous, total + 1)
+    total = round(differences.sum())
+    counts = np.arange(int(np.ceil(differences[kind] - 1e-9)), total + 1)
     factorials = np.append(0, np.log(np.arange(1, total + 1)).cumsum())
     logs = np.log(np.maximum(shares, 1e-300))
     ways = factorials[total] - factorials[counts] - factorials[total - counts]

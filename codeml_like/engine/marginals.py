@@ -72,7 +72,7 @@ class _Group:
         return np.where(self._partials[root].any(axis=1), logs, -np.inf)
 
     def descend(self, shares: np.ndarray, scores: np.ndarray | None = None) -> Iterator[np.ndarray]:
-        """After `ascend`, and given the classes' posteriors: those of class and state, node by node.
+        """After `ascend`, and from the classes' posteriors: those of class and state, by node.
 
         Adds the slope of each pattern's lnL in the log of each branch's time to `scores`.
         """

@@ -118,7 +118,8 @@ class AncestorTables:
         """`states` are (n_inner, n_patterns)."""
         found, spelling, size = self._found, self._spelling, 1 if self._are_codons else 10
         length = len(found.of_site) * spelling.states.itemsize
-        yield f"\n\n\nList of extant and reconstructed sequences\n\n{self._n_nodes:6d} {length:6d}\n\n"
+        yield "\n\n\nList of extant and reconstructed sequences\n\n"
+        yield f"{self._n_nodes:6d} {length:6d}\n\n"
         for name, codes in zip(self._names, found.codes, strict=True):
             yield f"{name:<16}  {in_groups(spelling.codes[codes[found.of_site]], size)}\n"
         for node, own in enumerate(states, self._tree.root + 1):
@@ -146,7 +147,7 @@ class AncestorTables:
             cells(*(self.words(nodes[branches], column) for column in at.T))
             for nodes in (tree.parents, tree.children)
         )
-        steps = cells(*filter(len, (marks[0], above, marks[1], below, marks[2])))
+        steps = cells(marks[0], above, marks[1], below, marks[2])
         ends = np.searchsorted(changes.sites[order], np.arange(len(sites) + 1)).tolist()
         for start, end in pairwise(ends):
             yield steps[start:end].tobytes().decode(), end - start

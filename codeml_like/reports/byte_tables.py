@@ -25,7 +25,7 @@ def _thousandths() -> np.ndarray:
 
 def cells(*pieces: np.ndarray | bytes) -> np.ndarray:
     """The pieces side by side, element by element."""
-    arrays = [np.asarray(piece) for piece in pieces]
+    arrays = [np.asarray(piece) for piece in pieces if not isinstance(piece, bytes) or piece]
     shape = np.broadcast_shapes(*(array.shape for array in arrays))
     joined = np.empty(shape, [(f"f{i}", array.dtype) for i, array in enumerate(arrays)])
     for i, array in enumerate(arrays):

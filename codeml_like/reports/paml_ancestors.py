@@ -153,8 +153,8 @@ def _rst(
     yield from _changes_at_sites(tables, found)
     if found.joint:
         yield "\n\n(2) Joint reconstruction of ancestral sequences\n"
-        yield "(eqn. 2 in Yang et al. 1995 Genetics 141:1641-1650), using the algorithm of Pupko et "
-        yield "al. (2000 Mol Biol Evol 17:890-896),\n"
+        yield "(eqn. 2 in Yang et al. 1995 Genetics 141:1641-1650), using the algorithm of Pupko "
+        yield "et al. (2000 Mol Biol Evol 17:890-896),\n"
         yield "modified to generate sub-optimal reconstructions.\n\n"
         yield from tables.alternatives(found.joint)
         yield from tables.sequences(found.joint.states[found.joint.starts[:-1]].T)
