@@ -1,7 +1,7 @@
 """What each pattern says about its class, about each inner node's state, and about each branch."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -39,37 +39,27 @@ class _Group:
         self._branches: list[list[tuple[int, int]]] = [[] for _ in range(count_inner(tree))]
         for branch, parent in enumerate(tree.parents.tolist()):
             self._branches[parent - tree.n_tips].append((branch, int(tree.children[branch])))
-        # For each inner node: its partial likelihoods, and later its posteriors; and its message.
-        self._partials: dict[int, np.ndarray] = {}
-        self._messages: dict[int, np.ndarray] = {}
+        self._memory = np.empty(0)
 
     def ascend(self, codes: np.ndarray) -> np.ndarray:
         """The log-likelihoods, (n_classes, n_patterns)."""
-        self._codes = codes
+        self._lay_out(codes)
         root, logs = self._tree.root, np.zeros((self.shape[0], codes.shape[1]))
         for node, branches in reversed(list(enumerate(self._branches, root))):
-            is_wide = len(branches) > _MOST_MULTIPLIED
-            partial = None
-            for branch, child in branches:
-                message = self._matrices[branch] @ self._below(child)
-                if child > root:
-                    self._messages[child] = message
-                if is_wide:
-                    message = np.log(
-                        message, out=np.full(message.shape, -np.inf), where=message > 0
-                    )
-                combine = np.add if is_wide else np.multiply
-                partial = message if partial is None else combine(partial, message)
-            assert partial is not None
-            if is_wide:
-                top = np.maximum(partial.max(axis=1), -1e300)
-                partial, logs = np.exp(partial - top[:, None]), logs + top
+            partial, messages = self._partials[node - root], map(self._message, branches)
+            if len(branches) > _MOST_MULTIPLIED:
+                with np.errstate(divide="ignore"):
+                    summed = reduce(np.add, map(np.log, messages))
+                top = np.maximum(summed.max(axis=1), -1e300)
+                product, logs = np.exp(summed - top[:, None]), logs + top
+            else:
+                product = reduce(np.multiply, messages)
             if node == root:
-                partial = partial * self._roots
-            total = np.maximum(partial.sum(axis=1), _TINY)
+                product = product * self._roots
+            total = np.maximum(product.sum(axis=1), _TINY)
             logs += np.log(total)
-            self._partials[node] = partial * (1 / total)[:, None]
-        return np.where(self._partials[root].any(axis=1), logs, -np.inf)
+            np.multiply(product, (1 / total)[:, None], out=partial)
+        return np.where(self._partials[0].any(axis=1), logs, -np.inf)
 
     def descend(self, shares: np.ndarray, scores: np.ndarray | None = None) -> Iterator[np.ndarray]:
         """After `ascend`, and from the classes' posteriors: those of class and state, by node.
@@ -77,14 +67,13 @@ class _Group:
         Adds the slope of each pattern's lnL in the log of each branch's time to `scores`.
         """
         root = self._tree.root
-        self._partials[root] *= shares[:, None]
-        for node, branches in enumerate(self._branches, root):
-            posterior = self._partials.pop(node)
+        self._partials[0] *= shares[:, None]
+        for posterior, branches in zip(self._partials, self._branches, strict=True):
             for branch, child in branches:
                 if child < root and scores is None:
                     continue
                 below, matrices = self._below(child), self._matrices[branch]
-                message = self._messages.pop(child) if child > root else matrices @ below
+                message = self._messages[child - root] if child > root else matrices @ below
                 # Where the message is 0, so is the posterior.
                 outside = posterior / (message + _TINY)
                 if scores is not None:
@@ -100,7 +89,23 @@ class _Group:
     def _below(self, node: int) -> np.ndarray:
         if node < self._tree.n_tips:
             return self._tips.take(self._codes[node], axis=1)
-        return self._partials[node]
+        return self._partials[node - self._tree.root]
+
+    def _message(self, step: tuple[int, int]) -> np.ndarray:
+        """An inner node's is kept for the way down."""
+        branch, child = step
+        kept = self._messages[child - self._tree.root] if child > self._tree.root else None
+        return np.matmul(self._matrices[branch], self._below(child), out=kept)
+
+    def _lay_out(self, codes: np.ndarray) -> None:
+        """Blocks share their memory, since fresh pages cost more than the arithmetic on them."""
+        shape = (2, len(self._branches), *self.shape, codes.shape[1])
+        size = np.prod(shape)
+        if len(self._memory) < size:
+            self._memory = np.empty(size)
+        # On the way down, a node's partial likelihoods turn into its posteriors.
+        self._partials, self._messages = self._memory[:size].reshape(shape)
+        self._codes = codes
 
 
 class Marginals:

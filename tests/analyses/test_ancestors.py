@@ -73,12 +73,12 @@ def reconstructed(patterns, tree, process):
 @pytest.mark.parametrize("name", TREES)
 def test_marginal_states_match_enumeration(name, kind, monkeypatch):
     monkeypatch.setattr(marginals, "_MOST_PATTERNS", 7)
-    patterns, tree, process = case = random_case(name, kind)
+    case = random_case(name, kind)
     found, (states, classes) = reconstructed(*case), ancestral_states.posteriors(*case)
     assert found.distributions == pytest.approx(states, abs=1e-7)
     assert found.class_posteriors == pytest.approx(classes, abs=1e-12)
     assert (found.marginal.states == states.argmax(axis=1)).all()
-    best = states.max(axis=1)[:, patterns.of_site]
+    best = states.max(axis=1)[:, case[0].of_site]
     assert found.site_accuracy == pytest.approx(best.mean(axis=1))
     assert found.sequence_accuracy == pytest.approx(best.prod(axis=1), abs=0, rel=1e-9)
     assert (found.joint is None) == (name == "pair" or kind in ("hidden", "groups"))

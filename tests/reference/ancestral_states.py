@@ -19,7 +19,7 @@ def transition(classes, member, branch):
 
 
 def assignments(patterns, tree, process):
-    """For each class: what the assignments show, (n, n_inner), and P(class, assignment, pattern)."""
+    """By class: what the assignments show, (n, n_inner), and P(class, assignment, pattern)."""
     weights, n_inner = iter(process.weights), tree.n_branches + 1 - tree.n_tips
     for classes in process.groups:
         shown = classes.space.shown
