@@ -49,7 +49,9 @@ def boundary_tests(
 def _test(data: SiteData, null: SiteFit, alternative: SiteFit) -> RatioTest:
     df = alternative.n_parameters + alternative.n_counted - null.n_parameters - null.n_counted
     added = [name for name in alternative.estimated if name not in null.values]
-    bounded = [name for name in added if name.startswith(("shape", "p_invariant"))]
+    of_rates = [name for name in added if name.startswith(("shape", "p_invariant"))]
+    # F84 adds to the rate of transitions, and cannot take from it.
+    bounded = of_rates + [n for n in added if alternative.model.family == "F84" and "kappa" in n]
     # Counted frequencies are not at a maximum, so only convention gives them degrees of freedom.
     is_asymptotic = null.n_counted == alternative.n_counted or not (
         {null.model.family, alternative.model.family} & set(WITH_FREQUENCIES)
@@ -64,7 +66,7 @@ def _test(data: SiteData, null: SiteFit, alternative: SiteFit) -> RatioTest:
         weights, name = {df - 1: 0.5, df: 0.5}, f"chibar2({df})"
         is_asymptotic &= len(bounded) == 1
     statistic = likelihood_ratio(null, alternative)
-    processes = (SUBSTITUTION_PATTERN,) * (df > len(bounded)) + (RATE_VARIATION,) * bool(bounded)
+    processes = (SUBSTITUTION_PATTERN,) * (df > len(of_rates)) + (RATE_VARIATION,) * bool(of_rates)
     return RatioTest(
         (null.model, alternative.model),
         null,

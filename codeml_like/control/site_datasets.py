@@ -20,6 +20,8 @@ from .syntax import Settings
 def with_datasets(job: SiteJob, settings: Settings, reader: DatasetReader, warn: Warn) -> SiteJob:
     clean, datasets = bool(settings.integer("cleandata", 0)), []
     for number, alignment in enumerate(reader.alignments(), 1):
+        if alignment.is_coding and job.code is None and "positions" not in settings:
+            job = job._replace(code=0)
         trees = reader.trees(alignment.names, job.options.timing) if job.models else []
         if any(model.family in GENERAL for model in job.models):
             trees = [reader.unrooted(tree, heed_labels=False) for tree in trees]

@@ -14,6 +14,7 @@ class Alignment(NamedTuple):
     names: tuple[str, ...]
     characters: np.ndarray  # (n_sequences, n_columns) uint8: upper-case IUPAC letters, - and ?
     partitions: np.ndarray | None = None  # (n_sites,), counted from 0, under PAML's option G
+    is_coding: bool = False  # option GC: as nucleotides, each codon position is a partition
 
 
 class CodonAlignment(NamedTuple):

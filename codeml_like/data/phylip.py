@@ -104,7 +104,7 @@ def _read_data_set(
     rows = read_rows(matrix, _NAME_RULES, warn)
     _check_leftover_bases(matrix, rows.end, warn)
     characters = character_matrix(source, rows.names, rows.sequences, warn)
-    alignment = Alignment(source, tuple(rows.names), characters, partitions)
+    alignment = Alignment(source, tuple(rows.names), characters, partitions, "C" in header.options)
     if "P" in header.options:
         return _expand_patterns(alignment, lines, rows.end)
     return alignment, rows.end

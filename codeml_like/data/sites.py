@@ -89,12 +89,14 @@ def to_sites(
     """Keep the codon `positions`, from 0, if any are given; if `clean`, only complete columns."""
     source, characters = alignment.source, alignment.characters
     columns = np.arange(characters.shape[1])
-    if positions and len(columns) % 3:
+    if (positions or alignment.is_coding) and len(columns) % 3:
         raise InputError(
             f"{source}: the alignment has {len(columns)} columns, which is not a multiple of 3, so "
             "its codon positions are unclear. Trim it to whole codons."
         )
-    partitions = 0 * columns if alignment.partitions is None else alignment.partitions
+    partitions = alignment.partitions
+    if partitions is None:
+        partitions = columns % 3 * alignment.is_coding
     # Partitions may count codons.
     partitions = partitions.repeat(len(columns) // len(partitions))
     code_of = np.zeros(256, dtype=np.uint16)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..engine.autodiff import Number, join
+from ..engine.autodiff import Number, join, plain
 from ..engine.parameters import Parameter, Values
 from ..engine.process import StateSpace
 from .distributions import NO_VARIATION, gamma_means, gamma_shape
@@ -72,8 +72,12 @@ class Chain:
     def at(self, values: Values) -> tuple[Number, Number]:
         """Like `unscaled`, but with one change in a unit of time."""
         rates, frequencies = self.unscaled(values)
+        at_sources = frequencies[self.space.sources]
+        if not plain(frequencies).all():
+            # A state that never occurs has no exits, which would only make the matrix stiff.
+            rates = rates * (plain(at_sources) > 0)
         # The floor keeps the scale defined when the frequencies leave no change possible.
-        return rates / (frequencies[self.space.sources] @ rates + 1e-30), frequencies
+        return rates / (at_sources @ rates + 1e-30), frequencies
 
     def matrix(self, rates: np.ndarray) -> np.ndarray:
         """Q, whose rows add up to 0."""

@@ -111,7 +111,8 @@ class Clock(Timing):
             spans = spans * values["clock_rate"]
         if self._types.any():
             spans = spans * join(1.0, values["relative_rates"])[self._types]
-        return spans + MIN_LENGTH
+        # A span of 0 keeps its slope, but cannot rule the data out.
+        return spans + np.maximum(MIN_LENGTH - plain(spans), 0)
 
     def nearest(self, lengths: np.ndarray) -> Values:
         """A node's depth is the mean length of the paths from it to its tips."""

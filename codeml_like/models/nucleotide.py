@@ -91,6 +91,8 @@ class Reversible(Chain):
         self._family = family = model.family
         if family in WITH_KAPPA:
             kappa, fixed = _rates("kappa"), model.fixed_kappa
+            if family == "F84":
+                kappa = kappa._replace(lower=0.0)  # which makes it F81
             self.rate_parameters = (kappa if fixed is None else kappa.fixed_at(fixed),)
         elif family == "TN93":
             self.rate_parameters = (_rates("kappas", 2),)

@@ -11,7 +11,7 @@ pytestmark = needs_baseml
 
 GAPPY = simulate(gaps=True)
 GENES = {"alignment": phylip(GAPPY, "G\nG 2 900 600")}
-CODING = {"alignment": phylip(GAPPY, "G\nG 3\n" + "123" * 500)}
+CODING = {"alignment": phylip(GAPPY, "GC")}
 CLOCK = {"tree": ROOTED}
 TWO_TREES = {"tree": UNROOTED + "\n((ant, cod), bee, (doe, eel));"}
 GAMMA = "fix_alpha=0 alpha=0.5 ncatG=3"
