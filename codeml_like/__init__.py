@@ -1,6 +1,6 @@
 """Maximum-likelihood codon models, driven by the control files of PAML's codeml."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, because start-up is much of a small run's time.
 _HOMES = {

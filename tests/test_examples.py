@@ -13,6 +13,7 @@ SIGNIFICANT = {
     "false_detection": {("M0wDT", None)},
     "branch_site": {("A", None)},
     "synonymous_rates": {("Dual(3x3)", None)},
+    "nucleotides": {("HKY+G", None), ("GTR+G", None)},
     "relax": {("RELAX", None)},
     "every_branch": {("A", "stem(s1, s3)")},
 }
@@ -30,8 +31,8 @@ def test_example(name, tmp_path):
     assert (finished.returncode, finished.stderr) == (0, "")
     assert f"`{name}.ctl`" in (EXAMPLES / "README.md").read_text()
     (result,) = read_json(folder, f"{name}.out")["datasets"]
-    fits = result["fits"] + result["pairs"]
-    assert fits
+    fits = result["fits"] + result.get("pairs", [])
+    assert fits or result["embedding"]
     assert all(fit["converged"] for fit in fits)
     assert [load["exceeds_load"] for load in result["load"]] == EXCEEDS_LOAD.get(name, [])
     if name in SIGNIFICANT:

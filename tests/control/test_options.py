@@ -20,7 +20,7 @@ from control.study import (
 @pytest.mark.parametrize(
     ("key", "value"),
     [
-        *[("seqtype", number) for number in (None, 0, 2, 3)],
+        *[("seqtype", number) for number in (None, 2, 3)],
         *[("runmode", number) for number in (-3, 1, 2, 3, 4, 5)],
         *[("NSsites", number) for number in (4, 5, 6, 9, 10, 11, 12, 13, 14, "0 1 5")],
         *[("CodonFreq", name) for name in (6, 7, "F61")],

@@ -105,7 +105,7 @@ def test_the_codeml_launcher_ignores_scripts_in_the_working_directory(shims):
     assert "written by pycodeml" in process.stdout
 
 
-@pytest.mark.parametrize("program", ["baseml", "yn00"])
+@pytest.mark.parametrize("program", ["yn00"])
 def test_other_launchers_pass_on_to_paml(shims, folder, program):
     process = launch(program, path=[shims, folder, shims])
     assert process.returncode == 1

@@ -38,7 +38,7 @@ def test_specified_values_are_recovered_by_a_fit():
     keys = SPECIFIED | {"codons": 6000, "models": "M3wDT(2)"}
     simulate_control(control(**keys, parameters=parameters))
     assert np.mean(truth()["class"] == 1) == pytest.approx(0.7, abs=0.02)
-    results = run_control(control(seqfile="out.sim1.phy", CodonFreq=0, models="M3wDT(2)"))
+    results = run_control(control(seqfile="out.sim1.phy", CodonFreq=0, models="M3wDT(2)")).results
     values = results.datasets[0].fits[0].values
     found = [values["kappa"], *values["omegas"], values["alpha"], values["branch_lengths"].sum()]
     assert found == pytest.approx([4, 0.05, 1.5, 0.1, 1.8], rel=0.2)
