@@ -86,7 +86,8 @@ class _Study(NamedTuple):
 
     def under_nulls(self, tests: Sequence[RatioTest], analysis: str) -> Iterator[SimulatedTest]:
         """Tests with the same null share its replicates."""
-        for null in {test.contrast[0]: test.null for test in tests}.values():
+        nulls = {test.contrast[0]: test.null for test in tests if isinstance(test.null, Fit)}
+        for null in nulls.values():
             generator = model_generator(self.fitter.gene, null.model, null.values)
             own = [test for test in tests if test.null is null]
             yield from self.under(generator, null.model.name, own, analysis)

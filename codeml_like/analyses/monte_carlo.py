@@ -9,6 +9,7 @@ import numpy as np
 
 from .. import __version__
 from ..data.messages import Warn, counted
+from ..runner.tasks import Runner, Work
 from .results import LEVEL, RatioTest, SimulatedTest
 
 DEFAULT_REPLICATES = 1000
@@ -20,9 +21,10 @@ def random_stream(seed: int, generator: str, number: int) -> np.random.Generator
     return np.random.default_rng([seed, zlib.crc32(generator.encode()), number])
 
 
-def fingerprint(work: tuple) -> str:
+def fingerprint(work: Any) -> str:
+    """Of a method of a named tuple, whose fields hold all that its outcomes depend on."""
     digest = hashlib.sha256(__version__.encode())
-    _digest(work, digest)
+    _digest((work.__qualname__, work.__self__), digest)
     return digest.hexdigest()[:32]
 
 
@@ -37,6 +39,13 @@ def _digest(item: Any, digest: Any) -> None:
 def warn_of_failures(analysis: str, failures: Sequence[str | None], warn: Warn) -> None:
     for failure in sorted(set(filter(None, failures))):
         warn(f"{analysis}: {counted(failures.count(failure), 'replicate')} failed: {failure}")
+
+
+def run_replicates(work: Work, title: str, count: int | None, runner: Runner, warn: Warn) -> list:
+    """What `work` returns for each number; None where it failed."""
+    outcomes = runner.run(title, work, fingerprint(work), count or DEFAULT_REPLICATES)
+    warn_of_failures(title, [outcome.failure for outcome in outcomes], warn)
+    return [outcome.value for outcome in outcomes]
 
 
 def monte_carlo_p_value(observed: float, draws: np.ndarray) -> float | None:

@@ -9,22 +9,18 @@ from ..data.messages import Warn
 from ..data.sites import SiteAlignment
 from ..data.tree import Tree
 from ..engine.likelihood import Likelihood
-from ..engine.optimiser import Summit
-from ..engine.parameters import Values
 from ..engine.patterns import find_patterns
 from ..engine.process import Process
 from ..engine.simulation import simulate
 from ..engine.workspace import Workspace
-from ..models.chains import SiteModel
 from ..runner.tasks import Runner
-from . import monte_carlo
 from .boundary_tests import Contrast, boundary_tests
+from .monte_carlo import random_stream, run_replicates, simulated_test
 from .results import RatioTest, Setting, SimulatedTest
 from .site_fits import fit_models
 from .site_job import SiteJob, SiteOptions
 from .site_objective import SiteData, SiteObjective
 from .site_results import SiteFit
-from .site_search import best_optimum, default_starts
 
 _GAP = "-"
 
@@ -94,16 +90,6 @@ def _with_gaps(codes: np.ndarray, like: SiteAlignment) -> np.ndarray:
     return np.where(like.states < 0, np.uint16(like.alphabet.symbols.index(_GAP)), codes)
 
 
-def refit(objective: SiteObjective, generating: Values) -> Summit:
-    """The best optimum for a replicate, which lies near the values that generated it.
-
-    Where the real fit needs several starts, a replicate gets them too.
-    """
-    model = objective.model
-    others = default_starts(objective) if model.n_gamma and model.has_invariant else []
-    return best_optimum(objective, [generating, *others]).summit
-
-
 class _Bootstrap(NamedTuple):
     source: SiteSource
     options: SiteOptions
@@ -117,8 +103,8 @@ class _Bootstrap(NamedTuple):
         tests = {test.contrast: test for test in boundary_tests(data, fits, self.contrasts)}
         return [_measured(tests[contrast]) for contrast in self.contrasts]
 
-    def __call__(self, number: int) -> list[list[float]]:
-        random = monte_carlo.random_stream(self.seed, self.contrasts[0][0].name, number)
+    def replicate(self, number: int) -> list[list[float]]:
+        random = random_stream(self.seed, self.contrasts[0][0].name, number)
         return self.measure(SiteData(self.source.draw(random), self.options, Workspace()))
 
 
@@ -132,18 +118,16 @@ def bootstrap_tests(
 ) -> list[SimulatedTest]:
     """The parametric bootstrap. Tests with the same null share its replicates."""
     results, shown = [], as_replicates_show(data)
-    count = job.replicates or monte_carlo.DEFAULT_REPLICATES
     nulls = {id(test.null): test.null for test in tests if isinstance(test.null, SiteFit)}
     for null in nulls.values():
         own, name = [test for test in tests if test.null is null], null.model.name
-        contrasts: tuple[tuple[SiteModel, SiteModel], ...] = tuple(test.contrast for test in own)
+        contrasts = tuple(test.contrast for test in own)
         work = _Bootstrap(site_source(data, null).tabulated(), data.options, contrasts, job.seed)
         real = list(map(_measured, own)) if shown is data else work.measure(shown)
-        outcomes = runner.run(f"bootstrap, {name}", work, monte_carlo.fingerprint(work), count)
-        monte_carlo.warn_of_failures("parametric-bootstrap", [o.failure for o in outcomes], warn)
-        rows = np.array([o.value or np.full((len(own), 2), np.nan) for o in outcomes])
+        found = run_replicates(work.replicate, f"bootstrap, {name}", job.replicates, runner, warn)
+        rows = np.array([row or np.full((len(own), 2), np.nan) for row in found])
         results += [
-            monte_carlo.simulated_test(test, name, real[index][0], *rows[:, index].T)
+            simulated_test(test, name, real[index][0], *rows[:, index].T)
             for index, test in enumerate(own)
         ]
     return results

@@ -160,10 +160,8 @@ def _notes(result: Adequacy) -> Iterator[str]:
             "judge the model by goldman-cox."
         )
     elif misfits and misfits.overall and misfits.overall.n_infeasible:
-        yield (
-            f"the p-value of MISFITS leaves out {counted(misfits.overall.n_infeasible, 'replicate')}"
-            " without a feasible matching."
-        )
+        left_out = counted(misfits.overall.n_infeasible, "replicate")
+        yield f"the p-value of MISFITS leaves out {left_out} without a feasible matching."
 
 
 def _details(name: str, misfits: Misfits) -> list[list[str]]:

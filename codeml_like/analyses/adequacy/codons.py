@@ -10,11 +10,12 @@ from ...engine.workspace import Workspace
 from ...runner.tasks import Runner
 from ..gene import Objective
 from ..job import Job
+from ..monte_carlo import run_replicates
 from ..replicates import Replicates, as_replicates_show, job_for
 from ..results import Fit
 from ..simulation import model_generator
 from ..tree_fits import TreeFits
-from .reference import goldman_cox, require_convergence, run_replicates
+from .reference import goldman_cox, require_convergence
 from .results import Adequacy
 
 
@@ -30,7 +31,7 @@ class _Replicates(NamedTuple):
         optimum = fitter.search.fit(objective, [self.generating])
         return optimum.summit, fitter.saturated_log_likelihood
 
-    def __call__(self, number: int) -> float:
+    def measure(self, number: int) -> float:
         summit, saturated = self.fitted(self.source.draw(number))
         require_convergence(summit.converged)
         return saturated - summit.log_likelihood
@@ -53,7 +54,8 @@ def codon_adequacy(job: Job, fitter: TreeFits, fit: Fit, runner: Runner, warn: W
     if shown is not alignment or not fit.n_starts:
         summit, saturated = work.fitted(shown)
         work, log_likelihood = replicates(summit.values), summit.log_likelihood
-    draws = run_replicates(work, model.name, job.simulation.replicates, runner, warn)
+    title = f"adequacy, {model.name}"
+    draws = run_replicates(work.measure, title, job.simulation.replicates, runner, warn)
     test = goldman_cox(saturated - log_likelihood, draws)
     return Adequacy(
         model.name, setting.number, setting.foreground, alignment.n_sites, 0, log_likelihood, test

@@ -11,11 +11,12 @@ from ...data.foreground import branch_name
 from ...data.rearrangements import midpoint_branch, rooted_on, separating_branch, smaller_side
 from ...data.tree import Tree
 from ...engine.optimiser import Summit
+from ...engine.parameters import LENGTHS
 from ..monte_carlo import monte_carlo_p_value
 from ..ratio_tests import holm_adjusted
 from ..site_objective import SiteObjective
 from ..site_results import SiteFit
-from .fitted import Fitted
+from .fitted import FREE_TIMINGS, Fitted
 from .matching import Matching, match
 from .reference import reference
 from .region import Outliers, kappa_squared, outside_region
@@ -39,7 +40,7 @@ class Counter(NamedTuple):
     outgroup: tuple[int, ...]
     df: int
 
-    def count(self, objective: SiteObjective, summit: Summit) -> Count:
+    def measure(self, objective: SiteObjective, summit: Summit) -> Count:
         fitted = Fitted(objective, summit)
         fixed = best = match(outside_region(fitted, self.df), self.rooted)
         rearranged = _best_tree(fitted)
@@ -83,8 +84,8 @@ class Counter(NamedTuple):
         )
 
 
-def counter_for(fit: SiteFit, lengths: np.ndarray, outgroup: Sequence[int]) -> Counter:
-    tree, rooted_by = fit.setting.tree, "tree"
+def counter_for(fit: SiteFit, outgroup: Sequence[int]) -> Counter:
+    tree, lengths, rooted_by = fit.setting.tree, fit.values[LENGTHS], "tree"
     n_branches = tree.n_branches - tree.is_rooted
     df = fit.n_parameters - fit.n_lengths + fit.n_counted + n_branches
     if not tree.is_rooted:
@@ -125,7 +126,7 @@ def with_p_values(real: Misfits, total: int, counts: Sequence[Count | None]) -> 
 
 def _best_tree(fitted: Fitted) -> Fitted:
     """Lengths that the user fixed belong to one topology."""
-    is_free = fitted.objective.data.options.timing in ("ignore", "start")
+    is_free = fitted.objective.data.options.timing in FREE_TIMINGS
     return best_rearranged(fitted) if is_free else fitted
 
 

@@ -1,22 +1,11 @@
-"""Running the replicates of a test of adequacy, and placing the real value among them."""
+"""Placing the real alignment's statistic among those of its replicates."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from ...data.messages import Warn
-from ...runner.tasks import Runner
 from .. import monte_carlo
 from .results import GoldmanCox, Reference
-
-
-def run_replicates(work: Any, model: str, count: int | None, runner: Runner, warn: Warn) -> list:
-    """What `work`, a tuple that can be called, returns for each number; None where it failed."""
-    count = count or monte_carlo.DEFAULT_REPLICATES
-    outcomes = runner.run(f"adequacy, {model}", work, monte_carlo.fingerprint(work), count)
-    monte_carlo.warn_of_failures(f"adequacy of {model}", [o.failure for o in outcomes], warn)
-    return [outcome.value for outcome in outcomes]
 
 
 def require_convergence(converged: bool) -> None:

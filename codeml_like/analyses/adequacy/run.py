@@ -14,15 +14,17 @@ from ...engine.parameters import LENGTHS, Values
 from ...engine.workspace import Workspace
 from ...models.chains import SiteModel
 from ...runner.tasks import Runner
-from ..monte_carlo import random_stream
+from ..monte_carlo import random_stream, run_replicates
 from ..ratio_tests import saturated_log_likelihood
 from ..site_fits import fit_models
 from ..site_job import SiteJob, SiteOptions
 from ..site_objective import SiteData, SiteObjective
-from ..site_replicates import SiteSource, as_replicates_show, refit, site_source
+from ..site_replicates import SiteSource, as_replicates_show, site_source
 from ..site_results import SiteFit
-from .reference import goldman_cox, require_convergence, run_replicates
+from .fitted import FREE_TIMINGS
+from .reference import goldman_cox, require_convergence
 from .results import Adequacy
+from .ridge import Ridge, refit, survey
 
 if TYPE_CHECKING:
     from .misfits import Counter
@@ -34,18 +36,20 @@ class _Replicates(NamedTuple):
     source: SiteSource
     options: SiteOptions
     model: SiteModel
+    tree: Tree
     generating: Values
+    ridge: Ridge
     counter: "Counter | None"  # of extra substitutions
     seed: int
 
-    def __call__(self, number: int) -> list:
+    def measure(self, number: int) -> list:
         """The Goldman-Cox statistic, and then any count of extra substitutions."""
         random = random_stream(self.seed, f"adequacy {self.model.name}", number)
         data = SiteData(self.source.draw(random), self.options, Workspace())
-        objective = SiteObjective(data, self.source.tree, self.model)
-        summit = refit(objective, self.generating)
+        objective = SiteObjective(data, self.tree, self.model)
+        summit = refit(objective, self.generating, self.ridge)
         require_convergence(summit.converged)
-        count = self.counter.count(objective, summit) if self.counter else ()
+        count = self.counter.measure(objective, summit) if self.counter else ()
         return [_saturated(data) - summit.log_likelihood, *count]
 
 
@@ -73,15 +77,13 @@ def check_adequacy(
         warn(
             f"adequacy of {model.name}: the fit did not converge, so it may look worse than it is."
         )
-    objective = SiteObjective(tested, setting.tree, model)
-    # Lengths that are not parameters hold a guess of the objective's own.
-    values = objective.space.bounded(fit.values)
+    objective, values = fitted_objective(tested, fit)
 
     counter = misfits = None
     if has_misfits:
         from .misfits import Count, counter_for, with_p_values
 
-        counter = counter_for(fit, fit.values[LENGTHS], job.outgroup)
+        counter = counter_for(fit, job.outgroup)
         misfits = counter.describe(objective, Summit(values, *objective.evaluate(values), True))
         if misfits.tree_gain > _CLEARLY_BETTER:
             warn(
@@ -94,8 +96,9 @@ def check_adequacy(
     rows = []
     if counter or "goldman-cox" in job.analyses:
         source = site_source(tested, fit).tabulated()
-        work = _Replicates(source, tested.options, model, values, counter, job.seed)
-        rows = run_replicates(work, model.name, job.replicates, runner, warn)
+        ridge, tree = survey(objective, values), objective.tree
+        work = _Replicates(source, tested.options, model, tree, values, ridge, counter, job.seed)
+        rows = run_replicates(work.measure, f"adequacy, {model.name}", job.replicates, runner, warn)
     if misfits and misfits.extra_substitutions is not None:
         counts = [Count(*row[1:]) if row else None for row in rows]
         misfits = with_p_values(misfits, misfits.extra_substitutions, counts)
@@ -108,6 +111,16 @@ def check_adequacy(
     return Adequacy(
         model.name, setting.number, None, n_sites, n_dropped, fit.log_likelihood, test, misfits
     )
+
+
+def fitted_objective(data: SiteData, fit: SiteFit) -> tuple[SiteObjective, Values]:
+    """With the fit's values, and without a root that the likelihood ignores."""
+    tree, values = fit.setting.tree, fit.values
+    if data.options.timing in FREE_TIMINGS and data.chains(fit.model)[0].is_reversible:
+        tree = tree._replace(lengths=values[LENGTHS]).unrooted()
+        values = values | {LENGTHS: tree.lengths}
+    objective = SiteObjective(data, tree, fit.model)
+    return objective, objective.space.bounded(values)
 
 
 def _complete_columns(data: SiteData) -> SiteData:

@@ -11,9 +11,9 @@ from ...engine.parameters import LENGTHS
 from ...models.clocks import MIN_LENGTH
 from ..ascents import height
 from ..site_objective import SiteObjective
-from ..site_replicates import refit
 from ..site_search import begin_climb
 from .fitted import Fitted
+from .ridge import refit
 
 # An interchange is fitted in full if, with only its central branch adjusted, it loses less lnL
 # than this. tests/studies/adequacy_search.py compares that with fitting them all.
@@ -26,7 +26,7 @@ _TINY = 1e-300
 
 
 def best_rearranged(fitted: Fitted, margin: float = MARGIN) -> Fitted:
-    """`fitted` itself if no interchange improves it."""
+    """`fitted` itself if no interchange improves it. Unroot first, if the model ignores a root."""
     best = fitted
     while (better := _better_neighbour(best, margin)) is not None:
         best = better
@@ -37,13 +37,7 @@ def best_rearranged(fitted: Fitted, margin: float = MARGIN) -> Fitted:
 
 
 def _better_neighbour(fitted: Fitted, margin: float) -> Fitted | None:
-    objective, tree = fitted.objective, fitted.tree._replace(lengths=fitted.lengths)
-    if objective.chains[0].is_reversible and tree.is_rooted and tree.n_tips > 3:
-        # Interchanges across the root need it out of the way, and the likelihood ignores it.
-        tree = tree.unrooted()
-        objective = SiteObjective(objective.data, tree, objective.model)
-        values = fitted.summit.values | {LENGTHS: tree.lengths}
-        fitted = Fitted(objective, fitted.summit._replace(values=values))
+    tree = fitted.tree
     moves = list(interchanges(tree))
     if not moves:
         return None
