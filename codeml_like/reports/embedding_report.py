@@ -220,7 +220,11 @@ def _tetrad_sections(tetrads: Sequence[TetradResult], brief: bool) -> list[list[
 
 
 def matrix_report(text: str, source: str, threshold: float) -> Iterator[str]:
-    """Lines on the transition matrix in `text`."""
+    """Lines, with their ends, on the transition matrix in `text`."""
+    return (f"{line}\n" for line in _matrix_lines(text, source, threshold))
+
+
+def _matrix_lines(text: str, source: str, threshold: float) -> Iterator[str]:
     from ..analyses.embedding.nearest import nearest_rate_matrix
     from ..data.matrix_reader import read_matrix
 

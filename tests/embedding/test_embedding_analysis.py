@@ -76,13 +76,13 @@ def test_p_values_count_ties_and_leave_out_failures():
 
 
 def test_results_depend_on_the_seed_alone(tmp_path):
-    states, path = simulated(3, 1500, last=markov.two_epochs(0.6)), tmp_path / "journal"
-    first = analysed(states, 60)
-    assert analysed(states, 60, runner=Runner(2, Journal(path))) == first
+    states, path = simulated(3, 1500, last=markov.two_epochs(0.7)), tmp_path / "journal"
+    first = analysed(states, 51)
+    assert analysed(states, 51, runner=Runner(2, Journal(path))) == first
     written = path.read_text()
-    assert analysed(states, 60, runner=Runner(1, Journal(path))) == first
+    assert analysed(states, 51, runner=Runner(1, Journal(path))) == first
     assert path.read_text() == written
-    assert analysed(states, 60, seed=2, runner=Runner(1, Journal(path))) != first
+    assert analysed(states, 51, seed=2, runner=Runner(1, Journal(path))) != first
 
 
 def test_four_sequences_give_every_triad_and_the_true_tree():
@@ -107,6 +107,17 @@ def test_a_star_ties_every_topology():
     assert tetrad.best_discrete == (0, 1, 2)
     assert max(tetrad.continuous) < min(tetrad.discrete) - 1
     assert not tetrad.differs
+
+
+def test_the_models_can_prefer_different_trees():
+    random, epochs = np.random.default_rng(3), markov.two_epochs(0.7)
+    plain = expm(markov.random_rates(random, 4, 0.2))
+    matrices = [plain, epochs, np.eye(4), plain, epochs]
+    states = markov.draw_states(random, np.full(4, 0.25), matrices, 400)
+    found, summary, _ = analysed(states, parts=("tetrads",))
+    assert found["tetrads"][0]["differs"]
+    assert "different trees in 1 of 1 tetrad" in summary
+    assert not found["embedding"]
 
 
 def test_dinucleotides():

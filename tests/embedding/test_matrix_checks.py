@@ -126,7 +126,7 @@ def test_faulty_files(text, message):
 
 def test_report_on_rounded_rows():
     text = "A\x1b 0.33 0.33 0.33\nB 0.01 0.60 0.40\nC 0.40 0.00 0.60"
-    report = "\n".join(matrix_report(text, "p.txt", -0.1))
+    report = "".join(matrix_report(text, "p.txt", -0.1))
     assert report.startswith("p.txt: not embeddable. Failed checks: ")
-    assert "off by up to 0.01" in report
+    assert report.splitlines()[1].endswith("off by up to 0.01.")
     assert "\x1b" not in report
