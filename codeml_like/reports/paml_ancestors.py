@@ -41,8 +41,13 @@ def ancestors_rst1(result: "SiteDatasetResult", fit: "SiteFit", job: "SiteJob") 
 
 
 def ancestors_fasta(result: "SiteDatasetResult", fit: "SiteFit") -> Iterator[str]:
+    """Where a file holds several fits, a description after the name tells them apart."""
+    dataset = result.dataset
+    notes = f" data set {dataset.number}" * (dataset.number > 1)
+    notes += f" {dataset.part}" * bool(dataset.part)
+    notes += f" {fit.model.name} tree {fit.setting.number}" * (len(result.fits) > 1)
     if fit.ancestors:
-        yield from _fasta(fit.ancestors, spelt(result.dataset.alignment.alphabet.states))
+        yield from _fasta(fit.ancestors, spelt(dataset.alignment.alphabet.states), notes)
 
 
 def site_rates_file(result: "SiteDatasetResult", fit: "SiteFit", verbose: int = 0) -> Iterator[str]:
@@ -102,8 +107,11 @@ def codon_ancestors_rst1(ancestors: Ancestors) -> str:
     return "".join(pieces)
 
 
-def codon_ancestors_fasta(dataset: "DatasetResult", ancestors: Ancestors) -> Iterator[str]:
-    return _fasta(ancestors, _codons(dataset.alignment))
+def codon_ancestors_fasta(
+    dataset: "DatasetResult", ancestors: Ancestors, notes: str = ""
+) -> Iterator[str]:
+    """`notes` follow each name, and start with a blank."""
+    return _fasta(ancestors, _codons(dataset.alignment), notes)
 
 
 def _codons(alignment: CodonAlignment) -> np.ndarray:
@@ -116,9 +124,9 @@ def _site_tables(alignment: SiteAlignment, tree: Tree, found: Ancestors) -> Ance
     return AncestorTables(found, tree, alignment.names, spelling, partitions)
 
 
-def _fasta(found: Ancestors, states: np.ndarray) -> Iterator[str]:
+def _fasta(found: Ancestors, states: np.ndarray, notes: str) -> Iterator[str]:
     for node, own in enumerate(found.marginal.states, len(found.codes) + 1):
-        yield f">node{node}\n{states[own[found.of_site]].tobytes().decode()}\n"
+        yield f">node{node}{notes}\n{states[own[found.of_site]].tobytes().decode()}\n"
 
 
 def _rst(
