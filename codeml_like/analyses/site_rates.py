@@ -6,7 +6,7 @@ import numpy as np
 
 from ..models.base import SYNONYMOUS_VARIATION, CodonModel
 from .gene import Mixture
-from .results import RateVariation, RatioTest, SiteRates, SiteSupport
+from .results import Fit, RateVariation, RatioTest, SiteRates, SiteSupport
 
 
 def site_rates(
@@ -41,6 +41,7 @@ def rate_variation(model: CodonModel, mixture: Mixture) -> RateVariation | None:
 def changed_support(tests: Sequence[RatioTest]) -> Iterator[SiteSupport]:
     for test in tests:
         null, alternative = test.null, test.alternative
+        assert isinstance(null, Fit) and isinstance(alternative, Fit)
         is_first = test.processes == (SYNONYMOUS_VARIATION,) and not null.model.has_speeds
         if is_first and null.neb and alternative.neb:
             before, after = null.neb.is_supported, alternative.neb.is_supported

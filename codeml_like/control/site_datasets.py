@@ -18,7 +18,8 @@ from .syntax import Settings
 
 
 def with_datasets(job: SiteJob, settings: Settings, reader: DatasetReader, warn: Warn) -> SiteJob:
-    clean, datasets = bool(settings.integer("cleandata", 0)), []
+    clean = bool(settings.integer("cleandata", 0))
+    datasets: list[SiteDataset] = []
     for number, alignment in enumerate(reader.alignments(), 1):
         if alignment.is_coding and job.code is None and "positions" not in settings:
             job = job._replace(code=0)

@@ -4,13 +4,16 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     # The modules compiled from pyx/. Cython checks their arguments at each call.
+    _ancestors: Any
     _counting: Any
     _distributions: Any
     _exponential: Any
     _exponential_single: Any
     _grid: Any
+    _misfits: Any
     _parsimony: Any
     _patterns: Any
     _pruning: Any
     _pruning_single: Any
     _simulation: Any
+    _triad: Any
