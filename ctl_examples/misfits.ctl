@@ -1,11 +1,11 @@
 * Which columns does my model fail to explain, and on which branches?
 * The data are simulated: see README.md.
 
-   seqfile = data/nucleotides.fasta
-  treefile = data/tree.nwk
+   seqfile = data/misaligned.fasta
+  treefile = data/five.nwk
    outfile = misfits.out
    seqtype = 0
 
-    models = HKY GTR+G
+    models = HKY
   analysis = misfits goldman-cox
-  outgroup = s10
+  outgroup = s5

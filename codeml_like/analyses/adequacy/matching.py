@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment, linprog
+from scipy.optimize import OptimizeResult, linear_sum_assignment, linprog
 from scipy.sparse import coo_array
 
 from ...data.limits import check_limit
@@ -15,8 +15,7 @@ from .region import Region
 MAX_PAIRS = 50_000_000  # of an over- and an under-represented pattern
 # In this order the XOR of two bases is 1 for a transition, 2 for A-C or G-T and 3 for the rest.
 _KLEIN = np.array(["AGCT".find(symbol) % 4 for symbol in NUCLEOTIDES.symbols], dtype=np.uint8)
-_CELLS_PER_VARIABLE = 100  # of an assignment, that take the memory of one in a linear programme
-_FEW_CELLS = 100_000
+_MOST_ASSIGNED = 1_000_000  # pairs of single copies
 
 
 class Matching(NamedTuple):
@@ -54,7 +53,7 @@ def transport(
     capacities = np.minimum(capacities, supplies.sum())
     n_cells = int(supplies.sum()) * int(capacities.sum())
     # An assignment of single copies is far quicker to solve, as long as they are few.
-    is_small = n_cells <= min(max(_FEW_CELLS, _CELLS_PER_VARIABLE * costs.size), 2 * MAX_PAIRS)
+    is_small = n_cells <= _MOST_ASSIGNED
     pairs, amounts = (_by_assignment if is_small else _by_flow)(costs, supplies, capacities)
     rows, columns = np.divmod(pairs, len(capacities))
     return rows, columns, amounts.astype(np.intp)
@@ -71,13 +70,41 @@ def _by_assignment(
 def _by_flow(
     costs: np.ndarray, supplies: np.ndarray, capacities: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    pairs = np.arange(costs.size)
+    """A linear programme on a few pairs, joined by those that would lower its cost."""
+    n_rows, n_columns = costs.shape
+    # Filling the columns in turn is feasible.
+    ends = supplies.cumsum(), capacities.cumsum()
+    marks = np.union1d(*ends)
+    rows, columns = (np.searchsorted(own, marks[marks <= ends[0][-1]]) for own in ends)
+    pairs = rows * n_columns + columns
+    # Costs are small whole numbers. Unless their ties are spread, all rows pick the same column.
+    spread = np.random.default_rng(0).random(costs.shape, np.float32) / 2
+    while True:
+        solution = _restricted_flow(costs, supplies, capacities, pairs)
+        reduced = spread + costs.astype(np.float32)
+        reduced -= solution.eqlin.marginals[:, None]
+        reduced -= solution.ineqlin.marginals
+        best = np.union1d(
+            np.arange(n_rows) * n_columns + reduced.argmin(axis=1),
+            reduced.argmin(axis=0) * n_columns + np.arange(n_columns),
+        )
+        gainful = best[reduced.ravel()[best] < -0.25]
+        if not len(gainful):
+            amounts = np.rint(solution.x)
+            return pairs[amounts > 0], amounts[amounts > 0]
+        pairs = np.union1d(pairs, gainful)
+
+
+def _restricted_flow(
+    costs: np.ndarray, supplies: np.ndarray, capacities: np.ndarray, pairs: np.ndarray
+) -> OptimizeResult:
     leaving, arriving = (
-        coo_array((np.ones(costs.size), (ends, pairs))) for ends in np.divmod(pairs, costs.shape[1])
+        coo_array((np.ones(len(pairs)), (ends, np.arange(len(pairs)))), (size, len(pairs)))
+        for ends, size in zip(np.divmod(pairs, costs.shape[1]), costs.shape, strict=True)
     )
-    # The simplex method ends on a vertex, and every vertex of this problem is whole.
-    solution = linprog(costs.ravel(), arriving, capacities, leaving, supplies, method="highs-ds")
+    # The simplex method ends on a vertex, where the amounts and the marginals are whole.
+    own = costs.ravel()[pairs]
+    solution = linprog(own, arriving, capacities, leaving, supplies, method="highs-ds")
     if not solution.success:
         raise ArithmeticError(f"the matching of patterns failed: {solution.message}")
-    amounts = np.rint(solution.x)
-    return np.flatnonzero(amounts), amounts[amounts > 0]
+    return solution
