@@ -36,6 +36,10 @@ def test_table(source, name, log_likelihood, kappa_squared, delta, counts):
     assert (found.df, *sizes, found.supply, found.capacity, found.extra_substitutions) == counts
 
 
+def test_a_shape_that_runs_to_infinity():
+    assert checked(PRIMATES, "JC+I+G").misfits.extra_substitutions == 2935
+
+
 def test_the_patterns_of_the_primates():
     found = checked(PRIMATES, "GTR").misfits
     assert [p.pattern for p in found.under if p.observed] == ["CTTTT", "GGGAG", "GGGGA", "TTTCT"]

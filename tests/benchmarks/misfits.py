@@ -40,6 +40,16 @@ def run(title, fasta, newick, model, replicates):
     )
 
 
+def feasible_data(n_tips):
+    """With so little change that a matching exists, and many branches are open to interchanges."""
+    random = np.random.default_rng(1)
+    while True:
+        newick = genes.random_newick(random, n_tips, 1e-9, mark="").replace(":0.001", ":0.0003")
+        fasta = adequacy_data.fasta(adequacy_data.simulate(random, newick, 10_000))
+        if adequacy_data.check(adequacy_data.site_data(fasta), newick, "GTR+G", 1).misfits.overall:
+            return fasta, newick
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("primates", type=Path, help="primates5-mtgenome.fasta")
@@ -47,11 +57,7 @@ def main():
     options = parser.parse_args()
     run("5 primates", options.primates.read_text(), PRIMATES, "GTR+I+G", options.replicates)
     for n_tips in (20, 40, 80):
-        # So little change leaves most matchings feasible, and many branches open to interchanges.
-        random = np.random.default_rng(1)
-        newick = genes.random_newick(random, n_tips, 1e-9, mark="").replace(":0.001", ":0.0003")
-        fasta = adequacy_data.fasta(adequacy_data.simulate(random, newick, 10_000))
-        run(f"{n_tips} x 10,000", fasta, newick, "GTR+G", max(1, options.replicates // 50))
+        run(f"{n_tips} x 10,000", *feasible_data(n_tips), "GTR+G", max(1, options.replicates // 50))
 
 
 if __name__ == "__main__":
