@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from .analyses.job import Job
 from .control.reader import Control
-from .reports.files import clear_outputs, write_files
+from .reports.files import check_paths, clear_outputs, write_files
 from .reports.options import is_stream
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ class Run(NamedTuple):
     results: "Results | SiteResults"
     brief_summary: Iterable[str]
     pipeline_log: Iterable[str]
+    more_files: tuple[str, ...] = ()  # whose names depend on the data
 
 
 def run_control(
@@ -49,7 +50,9 @@ def run_control(
         job = _overridden(control.job(default_threads), threads, seed)
         run, contents = _codon_files(run_job(job, progress, journal), control, start)
     progress("writing")
-    write_files((path, contents[name]) for name, path in output.paths().items())
+    paths = {name: output.folder / name for name in run.more_files} | output.paths()
+    check_paths([paths[name] for name in run.more_files], control.inputs)
+    write_files((path, contents[name]) for name, path in paths.items())
     return run
 
 
@@ -61,11 +64,14 @@ def _codon_files(results: "Results", control: Control, start: float) -> tuple[Ru
     from .reports.summary import summary_lines
 
     seconds = time.monotonic() - start
-    contents = PamlFiles(results, control.output, seconds).contents()
+    files = PamlFiles(results, control.output, seconds)
+    genes = files.gene_files()
+    contents = files.contents() | genes
     contents[".json"] = json_text(results)
     contents[".summary.txt"] = summary_lines(results)
     contents[".sites.tsv"] = sites_table(results)
-    return Run(results, summary_lines(results, True), pipeline_log(results, seconds)), contents
+    log = pipeline_log(results, seconds)
+    return Run(results, summary_lines(results, True), log, tuple(genes)), contents
 
 
 def _site_files(results: "SiteResults", control: Control, start: float) -> tuple[Run, dict]:
@@ -103,7 +109,7 @@ def simulate_control(
     outfile = control.output.outfile
     clear_simulated(outfile, control.inputs)
     job = _overridden(control.simulation_job(default_threads), threads, seed)
-    layout, (alignment, (tree,)) = control.simulated_format, job.datasets[0]
+    layout, (alignment, (tree,)) = control.simulated_format, job.datasets[0][:2]
     generator = job_generator(job, progress)
     names = tree.tip_names or alignment.names
     write_simulated(outfile, layout, names, alignment.code, draws(job, generator, progress))

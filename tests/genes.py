@@ -79,7 +79,7 @@ def make_gene(alignment, tree, options=None, compression="subtree", workspace=No
 
 
 def make_search(alignment, made):
-    return Search(made, [first_guess(made, alignment)], exact_baseline=True)
+    return Search(made, [first_guess(made)], exact_baseline=True)
 
 
 def random_values(random, space, base):

@@ -84,7 +84,7 @@ def adapt(
     def fitted(states: np.ndarray) -> OneRatioSummary:
         own = as_alignment(alignment, states)
         gene = make_gene(own, generator.tree, matrix, workspace)
-        return Search(gene, [first_guess(gene, own)], exact_baseline=False).one_ratio_summary()
+        return Search(gene, [first_guess(gene)], exact_baseline=False).one_ratio_summary()
 
     target = fitted(real).synonymous_length
     tried: list[tuple[float, FitnessGenerator]] = []

@@ -87,20 +87,37 @@ def site_ancestors(
         found = found._replace(coding=coding)
     return found._replace(
         distributions=found.distributions if in_full else None,
-        rates=_rates(objective, values, found) if objective.model.n_classes > 1 else None,
+        rates=partition_rates(objective, values, found) if objective.model.n_classes > 1 else None,
     )
 
 
 def codon_ancestors(
     objective: "Objective", values: Values, alignment: "CodonAlignment", in_full: bool = False
 ) -> Ancestors:
-    gene, code = objective.gene, alignment.code
+    gene, model = objective.gene, objective.model
     parts, of_site = [(gene.patterns, objective.process(values))], gene.patterns.of_site
-    found, translated = reconstruct(parts, of_site, gene.tree, gene.workspace, in_full, code)
+    found = read_codons(parts, of_site, gene.tree, gene.workspace, values, alignment, in_full)
+    if model.n_classes == 1 or model.has_site_classes:
+        return found
+    means = objective.mixture(values).speeds @ found.class_posteriors
+    return found._replace(rates=_summarised(means, found, values, True))
+
+
+def read_codons(
+    parts: Sequence[tuple[Patterns, Process]],
+    of_site: np.ndarray,
+    tree: Tree,
+    workspace: Workspace,
+    values: Values,
+    alignment: "CodonAlignment",
+    in_full: bool,
+) -> Ancestors:
+    code = alignment.code
+    found, translated = reconstruct(parts, of_site, tree, workspace, in_full, code)
     assert translated is not None
     tips = alignment.states.astype(np.int8)[alignment.codons]
     codons = np.concatenate([tips, found.marginal.states[:, of_site].view(np.int8)])
-    changes = codon_changes(gene.tree, values[LENGTHS], code, codons)
+    changes = codon_changes(tree, values[LENGTHS], code, codons)
     return found._replace(coding=Coding(code, translated[0], changes, None, translated[1]))
 
 
@@ -183,16 +200,20 @@ def _joint(ranked: list[tuple[np.ndarray, np.ndarray]]) -> Joint:
     return Joint(starts, np.concatenate(states), np.concatenate(probabilities))
 
 
-def _rates(objective: "SiteObjective", values: Values, found: Ancestors) -> Rates:
+def partition_rates(objective: "SiteObjective", values: Values, found: Ancestors) -> Rates:
     model, parts, means = objective.model, objective.data.parts, np.empty(len(found.counts))
     for partition, part in enumerate(parts):
         own, patterns = objective.own_values(values, partition), found.of_site[part.sites]
         means[patterns] = model.rate_classes(own)[1] @ found.class_posteriors[:, patterns]
+    return _summarised(means, found, own, len(parts) == 1)
+
+
+def _summarised(means: np.ndarray, found: Ancestors, own: Values, is_whole: bool) -> Rates:
     by_site = means[found.of_site]
     # That of the continuous distribution, as in PAML.
     prior_variance = (1 + 1 / own.get("shape", np.inf)) / (1 - own.get("p_invariant", 0)) - 1
     accuracy = float(np.sqrt(by_site.var() / prior_variance)) if prior_variance > 0 else 0.0
-    return Rates(means, by_site.mean(), by_site.var(), accuracy if len(parts) == 1 else None)
+    return Rates(means, by_site.mean(), by_site.var(), accuracy if is_whole else None)
 
 
 def _read_as_codons(

@@ -22,6 +22,7 @@ NEAR_TOP = 2e-3  # with this little lnL left to gain, climbs can be ranked
 _SAME_SUMMIT, _SAME_HILL = 0.004, 0.04
 _WITHIN_REACH = 2.0  # how far below the best a screened start is still worth climbing
 _MAX_PROBE_ROUNDS = 4
+_MOST_COUPLED = 20
 _SHORTEST_START = 0.02  # substitutions in the whole gene; a branch is slow to leave its bound
 
 Extra = TypeVar("Extra")
@@ -222,6 +223,9 @@ class Ascents:
             if self._model.has_branch_omegas:
                 # A score for each branch would cost more than the climb.
                 coupled, types = tuple(p for p in coupled if p.informed_by is None), 0 * types
+            timing = objective.gene.timing
+            if timing.is_derived and objective.space.n_free <= _MOST_COUPLED:
+                coupled = (*timing.parameters[1:], *coupled)
             speeds = partial(objective.speeds, anchor=anchor) if self._model.is_blended else None
             coupling = Coupling(coupled, types, approximately, speeds)
         curvature = Curvature(objective.space, self._counts, coupling, self._lesson)

@@ -8,13 +8,14 @@ from ..data.alignment import CodonAlignment
 from ..data.tree import Tree
 from ..engine.autodiff import Number, join, minimum, plain
 from ..engine.likelihood import Evaluation, Likelihood
-from ..engine.parameters import LENGTHS, Parameter, Space, Values
+from ..engine.parameters import LENGTHS, Space, Values
 from ..engine.patterns import Patterns, find_patterns
 from ..engine.process import Classes, Process
 from ..engine.workspace import DOUBLE, Precision, Workspace
 from ..models.base import CodonModel
-from ..models.clocks import MAX_LENGTH, MIN_LENGTH
+from ..models.clocks import MAX_LENGTH, MIN_LENGTH, Timing, choose_timing
 from ..models.codon_matrix import CodonMatrix, MatrixOptions, Rates
+from .rough_lengths import rough_lengths
 
 # A blended class may be saturated on every branch. Its changes then say nothing about length.
 _LARGEST_COUNTED_OMEGA = 100.0
@@ -26,7 +27,7 @@ class Gene(NamedTuple):
     patterns: Patterns
     tree: Tree
     matrix: CodonMatrix
-    lengths: Parameter  # in substitutions per codon
+    timing: Timing  # of branch lengths in substitutions per codon
     workspace: Workspace
 
     def classes(self, rates: Number, matrices: np.ndarray, times: Number) -> Classes:
@@ -53,14 +54,14 @@ def make_gene(
     matrix: MatrixOptions,
     workspace: Workspace,
     compression: str = "subtree",
-    fix_lengths: bool = False,
+    timing: str = "ignore",
 ) -> Gene:
-    lengths = Parameter(LENGTHS, MIN_LENGTH, MAX_LENGTH, tree.n_branches)
+    patterns = find_patterns(alignment.codons, alignment.compatible, compression)
     return Gene(
-        find_patterns(alignment.codons, alignment.compatible, compression),
+        patterns,
         tree,
         CodonMatrix(matrix, alignment, alignment.codons),
-        lengths.fixed_at(tree.lengths) if fix_lengths else lengths,
+        choose_timing(tree, timing, rough_lengths(patterns, tree, alignment)),
         workspace,
     )
 
@@ -92,7 +93,7 @@ class Objective:
             gene = gene._replace(matrix=gene.matrix.with_multiple_hits)
         self.gene = gene
         self.model = model
-        self.space = Space([gene.lengths, *gene.matrix.parameters, *model.parameters])
+        self.space = Space([*gene.timing.parameters, *gene.matrix.parameters, *model.parameters])
         self.branch_types = model.branch_types(gene.tree)
         self.evaluations = 0
         self._matrices = model.layout[:, self.branch_types]
@@ -186,7 +187,7 @@ class Objective:
         else:
             rates = mixture.rates.at(omegas.ravel(), speeds.repeat(omegas.shape[1]))
             layout = np.arange(omegas.size).reshape(omegas.shape)
-        times = values[LENGTHS] / mixture.flux[self.branch_types]
+        times = self.gene.timing.lengths(values) / mixture.flux[self.branch_types]
         classes = self.gene.classes(rates, layout[:, self.branch_types], times)
         return self.gene.by_class(classes, precision)
 
@@ -196,7 +197,7 @@ class Objective:
 
     def _lengths(self, values: Values, flux: Number, anchor: np.ndarray | None) -> Number:
         if anchor is None:
-            return values[LENGTHS]
+            return self.gene.timing.lengths(values)
         stretch = (flux / anchor)[self.branch_types]
         return minimum(MIN_LENGTH + (values[LENGTHS] - MIN_LENGTH) * stretch, MAX_LENGTH)
 

@@ -15,7 +15,11 @@ DEFAULT_SEED = 1
 
 class Dataset(NamedTuple):
     alignment: CodonAlignment
-    trees: tuple[Tree, ...]  # none in a pairwise job
+    trees: tuple[Tree, ...]  # none for pairs, or for a search that needs no start
+    number: int = 1  # of the alignment in its file
+    # When partitions are analysed apart: which one this is, from 1, and all of them together.
+    gene: int | None = None
+    whole: CodonAlignment | None = None
 
 
 class GivenValues(NamedTuple):
@@ -47,7 +51,17 @@ class Job(NamedTuple):
     models: tuple[ModelChoice, ...]
     matrix: MatrixOptions = MatrixOptions()
     pairwise: bool = False
-    tree_lengths: str = "ignore"  # or "start" or "fix"
+    tree_lengths: str = "ignore"  # or "start", "fix", "scale", "clock" or "local clock"
+    pair_priors: tuple[float, ...] | None = (
+        None  # for Bayesian pairs: shape and rate of t and omega
+    )
+    search: int = 0  # the kind of tree search, by its runmode
+    standard_errors: int = 0  # 2 asks for those of dN and dS too, and the curvature in the lengths
+    ancestors: int = 0  # 2 keeps their whole distributions
+    # Partitions always differ in rate. They may have more of their own.
+    own_frequencies: bool = False
+    own_parameters: bool = False
+    own_shapes: bool = False
     tests: tuple[tuple[ModelChoice, ModelChoice], ...] | None = None  # None: the standard ones
     each_foreground: bool = False
     given: GivenValues | None = None
@@ -56,3 +70,8 @@ class Job(NamedTuple):
     seed: int = DEFAULT_SEED
     threads: int = 1
     warnings: tuple[str, ...] = ()  # from reading the inputs
+
+    def describe(self, dataset: Dataset) -> str:
+        """What tells a data set from the others."""
+        number = f"data set {dataset.number}" if self.datasets[-1].number > 1 else None
+        return ", ".join(filter(None, (number, f"gene {dataset.gene}" if dataset.gene else None)))

@@ -16,7 +16,7 @@ _POSITIONS = (0b110000, 0b001100, 0b000011)  # the bits of a codon's number
 def counted_distances(alignment: CodonAlignment, patterns: Patterns) -> list[CountedDistances]:
     """One row per sequence. Each pair uses the sites where both codons are complete."""
     # Incomplete codons all take the last row and column of the table, which add nothing.
-    table = np.pad(_pair_table(alignment.code), ((0, 1), (0, 1), (0, 0)))
+    table = np.pad(pair_table(alignment.code), ((0, 1), (0, 1), (0, 0)))
     states = (alignment.states % len(table)).astype(np.uint16)
     codes = np.ascontiguousarray(states[patterns.codes])
     rows = []
@@ -31,7 +31,7 @@ def counted_distances(alignment: CodonAlignment, patterns: Patterns) -> list[Cou
     return rows
 
 
-def _pair_table(code: GeneticCode) -> np.ndarray:
+def pair_table(code: GeneticCode) -> np.ndarray:
     """For two sense codons: 1; their synonymous and nonsynonymous neighbours; and differences."""
     letters = np.frombuffer(code.translation.encode(), dtype=np.uint8)
     is_sense = letters != ord(STOP)

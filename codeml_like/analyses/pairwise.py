@@ -1,11 +1,11 @@
 """Maximum-likelihood dN and dS for every pair of sequences (Goldman & Yang 1994)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from ..data.alignment import CodonAlignment
-from ..data.messages import Warn, listed
+from ..data.messages import Warn, counted, listed, listed_names
 from ..data.tree import Tree
 from ..engine.curvature import Curvature
 from ..engine.likelihood import is_impossible
@@ -14,14 +14,16 @@ from ..engine.parameters import LENGTHS, Parameter
 from ..engine.patterns import find_patterns
 from ..engine.workspace import Workspace
 from ..models.base import ratio
-from ..models.clocks import MAX_LENGTH
+from ..models.clocks import MAX_LENGTH, Timing
 from ..models.codon_matrix import CodonMatrix
 from ..models.site import OneRatio
 from .divergence import divergence
 from .first_guess import first_guess
 from .gene import Gene, Objective
 from .job import Job
-from .results import PairFit
+from .pair_results import PairFit, Pairs
+from .rough_lengths import rough_lengths
+from .support import SATURATED_DS
 from .vectors import to_vector
 
 # The first sequence sits at the root, on a branch of length 0. The bounds are codeml's for pairs.
@@ -34,7 +36,7 @@ _LOG_FLOOR = float(np.log(1e-80))
 
 def fit_pairs(
     job: Job, alignment: CodonAlignment, warn: Warn, progress: Callable[[str], None]
-) -> list[PairFit]:
+) -> Pairs:
     model = OneRatio()
     model.parameters = (_OMEGA,)
     model.fix_last_omega(job.models[0].fixed_omega)
@@ -49,10 +51,10 @@ def fit_pairs(
                 lowest = _LOWEST_EXCHANGE[matrix.parameters[0].name]
                 matrix.parameters = (matrix.parameters[0]._replace(lower=lowest),)
             patterns = find_patterns(codons, alignment.compatible, job.compression)
-            gene = Gene(patterns, _TREE, matrix, _LENGTHS, workspace)
+            rough = np.array([0, rough_lengths(patterns, _TREE, alignment).sum()])
+            gene = Gene(patterns, _TREE, matrix, Timing(_LENGTHS, rough), workspace)
             objective = Objective(gene, model)
-            guess = first_guess(gene, alignment)
-            guess[LENGTHS] = np.array([0, guess[LENGTHS].sum()])
+            guess = first_guess(gene)
             curvature = Curvature(objective.space, patterns.counts)
             summit = Climb(objective.evaluate, objective.space, curvature, guess).run()
 
@@ -72,4 +74,19 @@ def fit_pairs(
             "other, because the codons between them have frequency 0. The estimates leave those "
             "sites out. CodonFreq = 2 avoids this."
         )
+    for problem in pair_warnings(alignment, pairs):
+        warn(problem)
     return pairs
+
+
+def pair_warnings(alignment: CodonAlignment, pairs: Sequence[PairFit]) -> Iterator[str]:
+    for problem, chosen in (
+        ("did not converge", [pair for pair in pairs if not pair.converged]),
+        (
+            f"are saturated, with dS above {SATURATED_DS:g}",
+            [pair for pair in pairs if pair.divergence.ds > SATURATED_DS],
+        ),
+    ):
+        if chosen:
+            names = [f"{alignment.names[p.first]} with {alignment.names[p.second]}" for p in chosen]
+            yield f"Some pairs {problem} ({counted(len(chosen), 'pair')}): {listed_names(names)}."

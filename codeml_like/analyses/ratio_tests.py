@@ -86,12 +86,17 @@ def holm_adjusted(p_values: Sequence[float]) -> list[float]:
     return np.minimum(adjusted, 1).tolist()
 
 
-def saturated_log_likelihood(codes: np.ndarray, compatible: np.ndarray) -> float:
+def saturated_log_likelihood(
+    codes: np.ndarray, compatible: np.ndarray, partitions: np.ndarray | None = None
+) -> float:
     """lnL when every column pattern has its own probability (Jones et al. 2018, eq. 4).
 
     Columns are grouped by where and how they are incomplete, and each group is a sample of its
     own. No model's lnL can exceed the result.
     """
+    if partitions is not None and partitions.any():
+        parts = (codes[:, partitions == number] for number in range(partitions.max() + 1))
+        return sum(saturated_log_likelihood(part, compatible) for part in parts)
     # Spellings that mean the same, such as --- and NNN, are one observation.
     meaning = distinct_columns(compatible.T)[1].astype(np.uint16)
     is_ambiguous = compatible.sum(axis=1) > 1

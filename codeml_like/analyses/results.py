@@ -7,11 +7,14 @@ import numpy as np
 from ..data.alignment import CodonAlignment
 from ..data.tree import Tree
 from ..engine.parameters import Values
+from ..engine.patterns import Patterns
 from ..models.base import CodonModel
 from .job import Job
 
 if TYPE_CHECKING:
     from .adequacy.results import Adequacy
+    from .ancestors import Ancestors
+    from .pair_results import Pairs
     from .site_results import SiteFit
 
 AnyFit: TypeAlias = "Fit | SiteFit"
@@ -98,6 +101,15 @@ class Setting(NamedTuple):
     foreground: str | None = None  # the branch, when each is tried in turn
 
 
+class PartitionFit(NamedTuple):
+    rate: float  # against the first partition, whose substitutions the branch lengths count
+    values: Values  # of its matrix and rates, by their plain names
+    matrix: np.ndarray  # Q, with one change in a unit of time
+    frequencies: np.ndarray
+    class_weights: np.ndarray
+    class_rates: np.ndarray
+
+
 class Fit(NamedTuple):
     model: CodonModel
     setting: Setting
@@ -121,6 +133,15 @@ class Fit(NamedTuple):
     by_category: np.ndarray  # lnL, summed over the sites of each of composition.CATEGORIES
     neb: SitePosteriors | None = None
     beb: GridPosterior | None = None
+    partitions: tuple[PartitionFit, ...] = ()  # if there are several
+    ages: np.ndarray | None = None  # of all nodes, under a clock
+    covariance: np.ndarray | None = None  # of `vector`; NaN where there is none
+    expansion: tuple[np.ndarray, np.ndarray] | None = None  # gradient and Hessian in the lengths
+    ancestors: "Ancestors | None" = None
+
+    @property
+    def standard_errors(self) -> np.ndarray | None:
+        return None if self.covariance is None else np.sqrt(self.covariance.diagonal())
 
     @property
     def n_parameters(self) -> int:
@@ -227,16 +248,6 @@ class TreeSupport(NamedTuple):
     p_rell: float
 
 
-class PairFit(NamedTuple):
-    first: int
-    second: int  # the earlier sequence
-    log_likelihood: float
-    values: Values
-    vector: np.ndarray
-    converged: bool
-    divergence: Divergence
-
-
 class CountedDistances(NamedTuple):
     """Nei & Gojobori's, from one sequence to each before it. NaN where they are saturated."""
 
@@ -247,6 +258,7 @@ class CountedDistances(NamedTuple):
 
 class DatasetResult(NamedTuple):
     alignment: CodonAlignment
+    patterns: Patterns  # sorted within each partition, whose own follow one another
     frequencies: np.ndarray  # of the sense codons, in the model
     saturated_log_likelihood: float
     site_categories: np.ndarray  # indices into composition.CATEGORIES
@@ -256,9 +268,11 @@ class DatasetResult(NamedTuple):
     tests: list[RatioTest]
     site_support: list[SiteSupport]
     tree_comparisons: list[list[TreeSupport]]  # one per model, with several trees
-    pairs: list[PairFit]
     simulations: Simulations
     adequacy: list["Adequacy"]
+    pairs: "Pairs | None" = None
+    part: str | None = None  # such as "gene 2"
+    whole: "DatasetResult | None" = None  # with the first gene, the description of all together
 
 
 class Results(NamedTuple):

@@ -1,13 +1,13 @@
 """From a job to its results."""
 
 from collections.abc import Callable
-from operator import add
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..data.alignment import CodonAlignment
 from ..data.messages import Warn
 from ..engine.parsimony import branch_changes
-from ..engine.patterns import find_patterns
+from ..engine.patterns import partition_patterns, partition_sizes
 from ..engine.workspace import Workspace
 from ..models.codon_matrix import CodonMatrix
 from . import support
@@ -15,7 +15,7 @@ from .composition import site_categories
 from .job import Dataset, Job
 from .nei_gojobori import counted_distances
 from .ratio_tests import saturated_log_likelihood
-from .results import DatasetResult, Results, Simulations
+from .results import DatasetResult, Fit, Results, Setting, Simulations
 from .site_rates import changed_support
 from .tree_fits import TreeFits
 from .vectors import VectorReader
@@ -32,12 +32,10 @@ def run_job(
     workspace = Workspace(job.threads)
     vectors = VectorReader(job.given) if job.given else None
     datasets = []
-    for number, dataset in enumerate(job.datasets, 1):
-        prefix = f"data set {number}: " if len(job.datasets) > 1 else ""
-        found: list[str] = []
-        tell = prefixed(progress, prefix)
-        datasets.append(_run_dataset(job, dataset, workspace, vectors, found.append, tell, journal))
-        warnings += [prefix + warning for warning in found]
+    for dataset in job.datasets:
+        prefix = "".join(f"{words}: " for words in [job.describe(dataset)] if words)
+        warn, tell = prefixed(warnings.append, prefix), prefixed(progress, prefix)
+        datasets.append(_run_dataset(job, dataset, workspace, vectors, warn, tell, journal))
     return Results(job, datasets, list(dict.fromkeys(warnings)))
 
 
@@ -62,54 +60,30 @@ def _run_dataset(
     journal: Path | None,
 ) -> DatasetResult:
     alignment = dataset.alignment
-    columns = find_patterns(alignment.codons, alignment.compatible)
-    result = DatasetResult(
-        alignment,
-        CodonMatrix(job.matrix, alignment, alignment.codons).frequencies,
-        saturated_log_likelihood(alignment.codons, alignment.compatible),
-        site_categories(alignment),
-        counted_distances(alignment, columns),
-        parsimony_scores={},
-        fits=[],
-        tests=[],
-        site_support=[],
-        tree_comparisons=[],
-        pairs=[],
-        simulations=Simulations([], [], []),
-        adequacy=[],
+    result = _described(job, alignment)._replace(
+        part=f"gene {dataset.gene}" if dataset.gene else None,
+        whole=_described(job, dataset.whole) if dataset.whole and dataset.gene == 1 else None,
     )
     problems = list(support.alignment_warnings(alignment))
-
     if job.pairwise:
         from .pairwise import fit_pairs
 
-        result.pairs.extend(fit_pairs(job, alignment, warn, progress))
-        problems += support.pair_warnings(alignment, result.pairs)
+        result = result._replace(pairs=fit_pairs(job, alignment, warn, progress))
 
     fits_by_tree = []
     for number, tree in enumerate(dataset.trees, 1):
         tell = prefixed(progress, f"tree {number}: " if len(dataset.trees) > 1 else "")
-        fitter = TreeFits(job, alignment, tree, workspace, number, vectors)
-        fits, tests = fitter.run(warn, tell)
-        if "goldman-cox" in job.simulation.analyses:
-            from .adequacy.codons import codon_adequacy
+        if alignment.n_partitions > 1:
+            from .codon_partitions import fit_partitions
 
-            runner = make_runner(job.threads, journal, tell)
-            result.adequacy.extend(codon_adequacy(job, fitter, fit, runner, warn) for fit in fits)
-        if job.simulation.judges_tests:
-            from .load import simulate_tests
-
-            runner = make_runner(job.threads, journal, tell)
-            simulated = simulate_tests(job, fitter, fits, tests, runner, warn)
-            result = result._replace(
-                simulations=Simulations(*map(add, result.simulations, simulated))
-            )
+            fits = [fit_partitions(job, alignment, Setting(tree, number), workspace, vectors, tell)]
+        else:
+            fitter = TreeFits(job, alignment, tree, workspace, number, vectors)
+            fits = _fit_and_test(job, fitter, result, warn, tell, journal)
         fits_by_tree.append(fits)
         result.fits.extend(fits)
-        result.tests.extend(tests)
-        result.site_support.extend(changed_support(tests))
         if alignment.is_clean:
-            score = branch_changes(columns, tree, alignment.compatible).sum()
+            score = branch_changes(result.patterns, tree, alignment.compatible).sum()
             result.parsimony_scores[number] = float(score)
         problems += [problem for fit in fits for problem in support.fit_warnings(alignment, fit)]
         problems += support.saturation_warnings(fits)
@@ -117,8 +91,57 @@ def _run_dataset(
     if len(fits_by_tree) > 1 and not job.each_foreground:
         from .tree_comparison import compare_trees
 
-        for fits_of_model in zip(*fits_by_tree, strict=True):
-            result.tree_comparisons.append(compare_trees(fits_of_model, columns, job.seed))
+        sizes = partition_sizes(result.patterns, alignment.partitions)
+        for own in zip(*fits_by_tree, strict=True):
+            result.tree_comparisons.append(compare_trees(own, result.patterns, job.seed, sizes))
     for problem in problems:
         warn(problem)
     return result
+
+
+def _described(job: Job, alignment: CodonAlignment) -> DatasetResult:
+    """All that is known before anything is fitted."""
+    patterns = partition_patterns(alignment.codons, alignment.compatible, alignment.partitions)
+    return DatasetResult(
+        alignment,
+        patterns,
+        CodonMatrix(job.matrix, alignment, alignment.codons).frequencies,
+        saturated_log_likelihood(alignment.codons, alignment.compatible, alignment.partitions),
+        site_categories(alignment),
+        counted_distances(alignment, patterns),
+        parsimony_scores={},
+        fits=[],
+        tests=[],
+        site_support=[],
+        tree_comparisons=[],
+        simulations=Simulations([], [], []),
+        adequacy=[],
+    )
+
+
+def _fit_and_test(
+    job: Job,
+    fitter: TreeFits,
+    result: DatasetResult,
+    warn: Warn,
+    progress: Callable[[str], None],
+    journal: Path | None,
+) -> list[Fit]:
+    """The tests, and what simulations say of them and of the fits, are added to `result`."""
+    fits, tests = fitter.run(warn, progress)
+    result.tests.extend(tests)
+    result.site_support.extend(changed_support(tests))
+    if "goldman-cox" in job.simulation.analyses:
+        from .adequacy.codons import codon_adequacy
+
+        runner = make_runner(job.threads, journal, progress)
+        result.adequacy.extend(codon_adequacy(job, fitter, fit, runner, warn) for fit in fits)
+    if job.simulation.judges_tests:
+        from .load import simulate_tests
+
+        runner = make_runner(job.threads, journal, progress)
+        load, left_out, bootstrap = simulate_tests(job, fitter, fits, tests, runner, warn)
+        result.simulations.load.extend(load)
+        result.simulations.left_out.extend(left_out)
+        result.simulations.bootstrap.extend(bootstrap)
+    return fits

@@ -37,7 +37,8 @@ class Search:
             guesses.sort(key=lambda guess: -objective.evaluate(guess).log_likelihood)
         curvature = Curvature(objective.space, objective.gene.patterns.counts)
         climb = Climb(objective.evaluate, objective.space, curvature, guesses[0])
-        return climb.run(self._baseline_tolerance), climb
+        summit = climb.run(self._baseline_tolerance)
+        return summit._replace(values=objective.unanchored(summit.values, None)), climb
 
     @property
     def baseline(self) -> Summit:
@@ -74,6 +75,8 @@ class Search:
             or model.is_blended
             or model.has_branch_omegas
         ):
+            return None
+        if objective.gene.timing.is_derived:
             return None
         if model.has_speeds:
             return RateLikeness(self._rate_table, model, objective.gene.tree.n_branches)

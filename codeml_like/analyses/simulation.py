@@ -40,7 +40,7 @@ def gene_generator(job: Job, fitter: TreeFits, fits: Sequence[Fit]) -> FitnessGe
 
 def job_generator(job: Job, progress: Callable[[str], None]) -> Generator:
     """For a job with one alignment, one tree and one model, fitted unless its values are given."""
-    (alignment, (tree,)), options = job.datasets[0], job.simulation
+    (alignment, (tree,)), options = job.datasets[0][:2], job.simulation
     is_model = options.generator == "null"
     if options.values is not None:
         if is_model:

@@ -38,7 +38,7 @@ class SiteJob(NamedTuple):
     tests: tuple[tuple[SiteModel, SiteModel], ...] | None = None  # None: all nested pairs
     given: GivenValues | None = None
     standard_errors: bool = False
-    ancestors: bool = False
+    ancestors: int = 0  # 2 keeps their whole distributions
     distance_shape: float = 0.0  # of the gamma rates in pairwise distances; 0 for none
     code: int | None = None  # the genetic code, if the sequences are said to be coding
     # Of "parametric-bootstrap", "goldman-cox", "misfits" and "embedding".

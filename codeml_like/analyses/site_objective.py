@@ -19,7 +19,7 @@ from ..models.chains import Chain, SiteModel
 from ..models.clocks import choose_timing
 from ..models.frequencies import SiteFrequencies, site_frequencies
 from ..models.nucleotide import nucleotide_chain
-from .first_guess import corrected_lengths
+from .rough_lengths import corrected_lengths
 from .site_job import SiteOptions
 
 PARTITION_RATES = "partition_rates"

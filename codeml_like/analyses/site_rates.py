@@ -26,7 +26,7 @@ def site_rates(
 def rate_variation(model: CodonModel, mixture: Mixture) -> RateVariation | None:
     """For a model in which a site keeps one relative rate of each kind over the whole tree."""
     differs_by_branch = model.layout.shape[1] > 1 and not model.has_branch_omegas
-    if model.n_classes == 1 or model.is_blended or model.has_switching or differs_by_branch:
+    if not model.has_site_classes or model.is_blended or model.has_switching or differs_by_branch:
         return None
     speeds = mixture.class_speeds(model)
 

@@ -7,22 +7,13 @@ import numpy as np
 from ..engine.parameters import Values
 from ..models.chains import SiteModel
 from ..models.frequencies import SiteFrequencies
-from .results import RatioTest, Setting, SimulatedTest, TreeSupport
+from .results import PartitionFit, RatioTest, Setting, SimulatedTest, TreeSupport
 from .site_job import SiteDataset, SiteJob
 
 if TYPE_CHECKING:
     from .adequacy.results import Adequacy
     from .ancestors import Ancestors
     from .embedding.results import EmbeddingResult
-
-
-class PartitionFit(NamedTuple):
-    rate: float  # against the first partition, whose substitutions the branch lengths count
-    values: Values  # of its matrix and rates, by their plain names
-    matrix: np.ndarray  # Q, with one change in a unit of time
-    frequencies: np.ndarray
-    class_weights: np.ndarray
-    class_rates: np.ndarray
 
 
 class SiteFit(NamedTuple):

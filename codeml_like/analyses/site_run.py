@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..data.messages import Warn, listed
 from ..engine.parameters import LENGTHS
-from ..engine.patterns import find_patterns
+from ..engine.patterns import partition_patterns, partition_sizes
 from ..engine.workspace import Workspace
 from ..models.clocks import MAX_LENGTH
 from .boundary_tests import boundary_tests
@@ -51,9 +51,8 @@ def _run_dataset(
     progress: Callable[[str], None],
 ) -> SiteDatasetResult:
     alignment = dataset.alignment
-    saturated = sum(
-        saturated_log_likelihood(alignment.codes[:, part.sites], alignment.compatible)
-        for part in data.parts
+    saturated = saturated_log_likelihood(
+        alignment.codes, alignment.compatible, alignment.partitions
     )
     result = SiteDatasetResult(dataset, data.frequencies, saturated, {}, [], [], [], [], [])
     fits_by_tree = []
@@ -82,10 +81,8 @@ def _run_dataset(
     if len(fits_by_tree) > 1:
         from .tree_comparison import compare_trees
 
-        columns = find_patterns(alignment.codes, alignment.compatible)
-        if len(data.parts) > 1:
-            columns = columns._replace(counts=data.counts, of_site=data.of_site)
-        sizes = [part.patterns.n_patterns for part in data.parts] if len(data.parts) > 1 else None
+        columns = partition_patterns(alignment.codes, alignment.compatible, alignment.partitions)
+        sizes = partition_sizes(columns, alignment.partitions)
         for fits_of_model in zip(*fits_by_tree, strict=True):
             result.tree_comparisons.append(compare_trees(fits_of_model, columns, job.seed, sizes))
     if runner and job.embedding:
@@ -111,7 +108,9 @@ def _with_extras(
         from .ancestors import site_ancestors
 
         progress("ancestors")
-        fit = fit._replace(ancestors=site_ancestors(objective, fit.values))
+        fit = fit._replace(
+            ancestors=site_ancestors(objective, fit.values, job.code, job.ancestors > 1)
+        )
     return fit
 
 
@@ -123,6 +122,4 @@ def _warn_of(fit: SiteFit, warn: Warn) -> None:
         n for n, t in zip(numbers, fit.values[LENGTHS], strict=True) if t > 0.99 * MAX_LENGTH
     ]
     if saturated:
-        warn(
-            f"{fit.model.name}: saturated branches have arbitrary lengths: {listed(saturated)}."
-        )
+        warn(f"{fit.model.name}: saturated branches have arbitrary lengths: {listed(saturated)}.")

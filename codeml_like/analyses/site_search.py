@@ -19,7 +19,7 @@ _MOST_COUPLED = 40  # each costs a likelihood whenever the curvature is measured
 
 def begin_climb(objective: SiteObjective, start: Values) -> Climb:
     space, coupled = objective.space, list(objective.untimed)
-    if len(objective.timing.parameters) > 1 and space.n_free <= _MOST_COUPLED:
+    if objective.timing.is_derived and space.n_free <= _MOST_COUPLED:
         coupled = list(space.parameters[1:])
     if sum(p.n_elements for p in coupled) > _MOST_COUPLED:
         coupled = [p for p in coupled if p.name.startswith(("shape", "p_invariant"))]

@@ -82,7 +82,7 @@ def codon_covariance(objective: "Objective", values: Values) -> np.ndarray:
     """Of `to_vector`; NaN for what is on a bound or cannot be estimated."""
     values, gene = objective.space.bounded(values), objective.gene
     scores = _length_scores([(gene.patterns, objective.process(values))], gene.tree, gene.workspace)
-    return _covariance(objective, Timing(gene.lengths), values, gene.patterns.counts, scores)
+    return _covariance(objective, gene.timing, values, gene.patterns.counts, scores)
 
 
 def _length_scores(

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..data.alignment import CodonAlignment
-from ..data.messages import counted, listed, listed_names
+from ..data.messages import listed
 from ..data.tree import Tree
 from ..engine.parameters import LENGTHS, Parameter, Space, Values
 from ..engine.patterns import distinct_columns
 from ..models.clocks import MAX_LENGTH
 from .gene import Objective
-from .results import Fit, PairFit
+from .results import Fit
 
 SATURATED_DS = 3.0
 _NO_CHANGE = 1e-3  # substitutions expected in the whole gene
@@ -120,16 +120,3 @@ def saturation_warnings(fits: Sequence[Fit]) -> Iterator[str]:
                 "Their lengths and dN/dS cannot be estimated reliably."
             )
             return
-
-
-def pair_warnings(alignment: CodonAlignment, pairs: Sequence[PairFit]) -> Iterator[str]:
-    for problem, chosen in (
-        ("did not converge", [pair for pair in pairs if not pair.converged]),
-        (
-            f"are saturated, with dS above {SATURATED_DS:g}",
-            [pair for pair in pairs if pair.divergence.ds > SATURATED_DS],
-        ),
-    ):
-        if chosen:
-            names = [f"{alignment.names[p.first]} with {alignment.names[p.second]}" for p in chosen]
-            yield f"Some pairs {problem} ({counted(len(chosen), 'pair')}): {listed_names(names)}."

@@ -12,7 +12,7 @@ from ..data.messages import Warn
 from ..data.tree import Tree
 from ..engine.likelihood import is_impossible
 from ..engine.optimiser import Summit
-from ..engine.parameters import LENGTHS, Values
+from ..engine.parameters import LENGTHS, Space, Values
 from ..engine.workspace import Workspace
 from ..models.base import Null
 from ..models.catalogue import ModelChoice
@@ -28,7 +28,7 @@ from .ratio_tests import holm_adjusted, nesting, ratio_test, saturated_log_likel
 from .results import Fit, RatioTest, Setting
 from .search import Search
 from .site_rates import rate_variation
-from .vectors import VectorReader, to_vector
+from .vectors import VectorReader, timed_vector
 
 
 class _Entry(NamedTuple):
@@ -81,9 +81,8 @@ class TreeFits:
     ) -> None:
         self._job = job
         self.alignment = alignment
-        fix_lengths = job.tree_lengths == "fix"
         self.gene = gene = make_gene(
-            alignment, tree, job.matrix, workspace, job.compression, fix_lengths
+            alignment, tree, job.matrix, workspace, job.compression, job.tree_lengths
         )
         self._categories = site_categories(alignment)
         if vectors is None and job.given:
@@ -93,8 +92,10 @@ class TreeFits:
         for choice in job.models:
             for setting in settings_of(job, choice, alignment, Setting(gene.tree, tree_number)):
                 objective = Objective(gene._replace(tree=setting.tree), choice.on(setting.tree))
-                name, in_logs = objective.model.name, choice.family not in ("M1a", "M8")
-                given = vectors.read(objective.space, name, in_logs) if vectors else None
+                name, in_logs = objective.model.name, choice.starts_in_logs
+                given = (
+                    vectors.read(objective.space, name, in_logs, gene.timing) if vectors else None
+                )
                 self._entries.append(_Entry(choice, setting, objective, given))
         self._nested = [] if self._frozen else list(self._nested_pairs())
         exact = bool(self._nested) or any(choice.family == "M0" for choice in job.models)
@@ -115,17 +116,36 @@ class TreeFits:
         if with_posteriors:
             progress("site posteriors")
             fits = [
-                _with_posteriors(e.objective, fit, warn)
+                self._with_extras(e.objective, _with_posteriors(e.objective, fit, warn))
                 for e, fit in zip(self._entries, fits, strict=True)
             ]
         return fits, self._tests(fits)
+
+    def _with_extras(self, objective: Objective, fit: Fit) -> Fit:
+        job = self._job
+        if job.standard_errors:
+            from .length_expansion import expand_in_lengths
+            from .standard_errors import codon_covariance
+
+            fit = fit._replace(covariance=codon_covariance(objective, fit.values))
+            if job.standard_errors > 1 and objective.lengths_are_free:
+                gene, parts = objective.gene, [(self.gene.patterns, objective.process(fit.values))]
+                expansion = expand_in_lengths(parts, gene.tree, fit.values[LENGTHS], gene.workspace)
+                fit = fit._replace(expansion=expansion)
+        if job.ancestors:
+            from .ancestors import codon_ancestors
+
+            found = codon_ancestors(objective, fit.values, self.alignment, job.ancestors > 1)
+            fit = fit._replace(ancestors=found)
+        objective.release()
+        return fit
 
     @cached_property
     def saturated_log_likelihood(self) -> float:
         return saturated_log_likelihood(self.alignment.codons, self.alignment.compatible)
 
     def _first_guesses(self) -> list[Values]:
-        guess = first_guess(self.gene, self.alignment)
+        guess = first_guess(self.gene)
         lengths = self.gene.tree.lengths
         if self._job.tree_lengths != "start" or lengths is None:
             return [guess]
@@ -192,7 +212,8 @@ class TreeFits:
 
     def _describe(self, entry: _Entry, optimum: Optimum) -> Fit:
         objective, summit = entry.objective, optimum.summit
-        model, space, values = objective.model, objective.space, summit.values
+        model, space, timing = objective.model, objective.space, objective.gene.timing
+        values = objective.unanchored(summit.values, None)
         mixture = objective.mixture(values)
         per_branch = shares = None
         if model.n_classes == 1 or model.layout.shape[1] == 1 or model.has_branch_omegas:
@@ -210,8 +231,8 @@ class TreeFits:
             by_site=by_site,
             values=values,
             estimated=space.estimated,
-            vector=to_vector(space, values),
-            n_lengths=int(space.is_free[space.places[LENGTHS]].sum()),
+            vector=timed_vector(space, timing, values),
+            n_lengths=Space(timing.parameters).n_free,
             converged=summit.converged,
             n_starts=optimum.n_starts,
             n_agreeing=optimum.n_agreeing,
@@ -223,6 +244,7 @@ class TreeFits:
             rate_variation=rate_variation(model, mixture),
             divergence=per_branch,
             hit_shares=shares,
+            ages=timing.ages(values),
             by_category=np.bincount(self._categories, by_site, len(CATEGORIES)),
         )
 
@@ -254,8 +276,7 @@ def _with_posteriors(objective: Objective, fit: Fit, warn: Warn) -> Fit:
         beb = grid_posteriors(objective, values, grid)
     neb = (
         naive_posteriors(objective, values)
-        if model.n_classes > 1 and not model.is_blended
+        if model.has_site_classes and not model.is_blended
         else None
     )
-    objective.release()
     return fit._replace(neb=neb, beb=beb)

@@ -69,14 +69,18 @@ class DatasetReader:
         """As codons."""
         code = self._code()
         clean = job.pairwise or bool(self._settings.integer("cleandata", 0))
-        read = self.alignments()
-        if any(a.partitions is not None and a.partitions.any() for a in read):
-            raise InputError(
-                f"{read[0].source}: site partitions (option G in the header, with Mgene) are not "
-                "supported. Remove the option and its lines to analyse all sites as one gene."
-            )
-        alignments = [to_codons(alignment, code, clean, self._warn) for alignment in read]
-        return tuple(Dataset(a, () if job.pairwise else self._trees(job, a)) for a in alignments)
+        datasets = []
+        for number, read in enumerate(self.alignments(), 1):
+            alignment = to_codons(read, code, clean, self._warn)
+            trees = () if job.pairwise else self._trees(job, alignment)
+            if alignment.n_partitions == 1 or self._settings.integer("Mgene", 0) != 1:
+                datasets.append(Dataset(alignment, trees, number))
+                continue
+            for gene, part in enumerate(alignment.genes(), 1):
+                if (part.states[part.codons] >= 0).any(axis=1).sum() < 2:
+                    raise InputError(f"{part.source}: gene {gene} has nothing to compare.")
+                datasets.append(Dataset(part, trees, number, gene, alignment))
+        return tuple(datasets)
 
     def read_tree_alone(self, job: Job) -> tuple[Dataset, ...]:
         """With a stand-in for the alignment, in which every tip has every codon once."""

@@ -7,9 +7,13 @@ from typing import TypeVar
 from ..data.errors import InputError
 from ..data.messages import Warn, quoted
 from ..data.text import parse_number
-from ..models.catalogue import ModelChoice, choose_model, with_classes
-from ..models.codon_matrix import MatrixOptions
-from ..models.frequencies import FREQUENCY_MODELS, PAML_FREQUENCIES
+from ..models.catalogue import (
+    MAX_CLASSES,
+    ModelChoice,
+    choose_model,
+    paml_class_count,
+    with_classes,
+)
 from ..reports.paml_titles import PAML_MODELS
 from .syntax import Settings
 
@@ -17,28 +21,7 @@ Model = TypeVar("Model")
 
 _FAMILIES = {(title.model, title.nssites): family for family, title in PAML_MODELS.items()}
 _MOST_MODELS = 100
-_LARGEST_RATIO = 1e4
-
-
-def matrix_options(settings: Settings, warn: Warn) -> MatrixOptions:
-    if "CodonFreq" not in settings:
-        frequencies = FREQUENCY_MODELS[0]
-        warn(settings.about("CodonFreq", "codon frequencies are equal, as in codeml. F3x4 is 2."))
-    elif parse_number(settings.words("CodonFreq")[0]) is None:
-        frequencies = settings.choice("CodonFreq", "", FREQUENCY_MODELS)
-    elif (number := settings.integer("CodonFreq", 0, 0, 7)) < len(PAML_FREQUENCIES):
-        frequencies = FREQUENCY_MODELS[number]
-    else:
-        raise settings.error("CodonFreq", "the mutation-selection models are not supported.")
-    if frequencies != "Fequal" and settings.flag("estFreq"):
-        raise settings.error("estFreq", "estimated frequencies are not supported.")
-
-    general, fixed_kappa = settings.flag("hkyREV"), None
-    if settings.flag("fix_kappa"):
-        if general:
-            raise settings.error("fix_kappa", "there is no kappa to fix with hkyREV = 1.")
-        fixed_kappa = settings.number("kappa", 1.0, 0, _LARGEST_RATIO)
-    return MatrixOptions(frequencies, general, fixed_kappa)
+LARGEST_RATIO = 1e4
 
 
 def model_choices(settings: Settings, pairwise: bool, warn: Warn) -> tuple[ModelChoice, ...]:
@@ -49,12 +32,15 @@ def model_choices(settings: Settings, pairwise: bool, warn: Warn) -> tuple[Model
     else:
         choices = _paml_models(settings, pairwise, warn)
     _check_count(settings, key, len(choices))
+    choices = _with_gamma(settings, choices, by_name=key == "models")
     if pairwise and [choice.name for choice in choices] != ["M0"]:
-        raise settings.error(key, "pairwise comparison (runmode = -2) has only one ratio, M0.")
+        if choices[0].name == "M0+G" and key != "models":
+            key = "alpha" if settings.flag("fix_alpha", True) else "fix_alpha"
+        raise settings.error(key, "pairwise comparison has only M0, with one rate and one ratio.")
     if not settings.flag("fix_omega"):
         return choices
 
-    choice, omega = choices[0], settings.number("omega", 2.1, 0, _LARGEST_RATIO)
+    choice, omega = choices[0], settings.number("omega", 2.1, 0, LARGEST_RATIO)
     if len(choices) > 1:
         raise settings.error(
             "fix_omega",
@@ -62,7 +48,7 @@ def model_choices(settings: Settings, pairwise: bool, warn: Warn) -> tuple[Model
             "omega = 1 have names of their own, as in models = A_null A, or models = M8a M8.",
         )
     if (
-        (choice.n_classes and choice.family not in ("M7", "M8"))
+        (choice.n_classes and choice.family not in ("M0", "M7", "M8"))
         or choice.family.startswith("RELAX")
         or choice.fixed_omega not in (None, omega)
     ):
@@ -71,6 +57,39 @@ def model_choices(settings: Settings, pairwise: bool, warn: Warn) -> tuple[Model
         warn(settings.about("fix_omega", f"{choice.family} has no omega to fix, so none is fixed."))
         return choices
     return (choice._replace(fixed_omega=omega),)
+
+
+def ancestor_detail(settings: Settings) -> int:
+    return (settings.integer("RateAncestor", 0) > 0) * (1 + (settings.integer("verbose", 1) > 1))
+
+
+def asks_for_gamma(settings: Settings) -> bool:
+    return not settings.flag("fix_alpha", True) or settings.number("alpha", 0, 0, 1e9) > 0
+
+
+def fixed_shape(settings: Settings) -> float | None:
+    is_fixed = settings.flag("fix_alpha", True) and settings.number("alpha", 0, 0, 1e9) > 0
+    return settings.number("alpha", 0, 1e-3, 1e9) if is_fixed else None
+
+
+def _with_gamma(
+    settings: Settings, choices: tuple[ModelChoice, ...], by_name: bool
+) -> tuple[ModelChoice, ...]:
+    if asks_for_gamma(settings) and not any(c.family == "M0" and c.form for c in choices):
+        if [choice.family for choice in choices] != ["M0"]:
+            raise settings.error(
+                "alpha" if settings.flag("fix_alpha", True) else "fix_alpha",
+                "gamma rates go with M0 alone. Set fix_alpha = 1 and alpha = 0, or name M0+G "
+                f"among {'the models' if by_name else 'others, as in models = M0 M0+G'}.",
+            )
+        choices = (choices[0]._replace(form="+G"),)
+    if not any(choice.family == "M0" and choice.form for choice in choices):
+        return choices
+    count, shape = settings.integer("ncatG", 4, 2, MAX_CLASSES), fixed_shape(settings)
+    return tuple(
+        c._replace(n_classes=count, fixed_shape=shape) if c.family == "M0" and c.form else c
+        for c in choices
+    )
 
 
 def _check_count(settings: Settings, key: str, n_models: int) -> None:
@@ -132,10 +151,8 @@ def _paml_models(settings: Settings, pairwise: bool, warn: Warn) -> tuple[ModelC
                 "NSsites", f"{number} is not supported with model = {branch_model}, only {known}."
             )
         choice = ModelChoice(_FAMILIES[branch_model, number])
-        if choice.family in ("M3", "M7", "M8"):
-            # In a list, codeml sets the class counts itself.
-            in_list = 3 if choice.family == "M3" else 10
-            n_classes = in_list if len(numbers) > 1 else settings.integer("ncatG", 4)
+        if (count := paml_class_count(choice, is_listed=len(numbers) > 1)) is not None:
+            n_classes = count or settings.integer("ncatG", 4)
             try:
                 choice = with_classes(choice, n_classes)
             except InputError as error:
@@ -149,7 +166,14 @@ def codon_tests(
 ) -> tuple[tuple[ModelChoice, ModelChoice], ...] | None:
     def meanings(name: str) -> list[ModelChoice]:
         wanted = _choose(settings, "tests", name)
-        return [wanted, *(model for model in models if model._replace(n_classes=None) == wanted)]
+        return [
+            wanted,
+            *(
+                model
+                for model in models
+                if model._replace(n_classes=None, fixed_shape=None) == wanted
+            ),
+        ]
 
     return chosen_tests(settings, models, meanings)
 

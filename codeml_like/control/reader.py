@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..analyses.job import DEFAULT_SEED, Dataset, Job
+from ..analyses.job import DEFAULT_SEED, Dataset, Job, Simulation
 from ..analyses.ratio_tests import nesting
 from ..analyses.results import Setting
 from ..analyses.tree_fits import settings_of
@@ -21,30 +21,25 @@ from ..data.text import parse_number, read_text
 from ..data.tree import Tree
 from ..engine.parameters import LENGTHS
 from ..models.codon_matrix import HIT_RATES, CodonMatrix
-from ..reports.options import OutputOptions, baseml_files, codeml_files
-from . import model_keys, simulation_keys
+from ..reports.options import Asked, OutputOptions, baseml_files, codeml_files
+from . import model_keys, simulation_keys, tree_keys
 from .datasets import DatasetReader
 from .given_values import read_given_values
+from .matrix_keys import matrix_options
 from .paths import input_file, output_file
 from .syntax import Settings
 
 if TYPE_CHECKING:
     from ..analyses.site_job import SiteJob
 
-_PAIRWISE = -2
 _LONGEST = 1000
 _NEED_NUCLEOTIDES = (
     "nhomo nparK fix_rgene positions outgroup states threshold embedding taxa".split()
 )
-_TREE_LENGTHS = {-1: "ignore", 0: "ignore", 1: "start", 2: "fix"}
 
 # Keys that must be 0, what any other value would ask for, and whether pairwise runs heed them.
 _UNSUPPORTED = (
-    ("aaDist", "omega by amino-acid distance", True),
-    ("alpha", "gamma rates among sites", True),
     ("bootstrap", "writing bootstrap alignments", True),
-    ("getSE", "standard errors", True),
-    ("clock", "a molecular clock", False),
     ("NShmm", "a hidden Markov chain over sites", False),
 )
 
@@ -89,7 +84,8 @@ class Control:
         outfile = output_file(settings, "outfile", base)
         if outfile is None:
             raise settings.mistake or settings.error("outfile", "name the main output file.")
-        pairwise = self._lenient("runmode", 0) == _PAIRWISE
+        first_word = [*settings.text("runmode").replace(";", " ").split(), ""][0]
+        pairwise = parse_number(first_word) in (tree_keys.PAIRS, tree_keys.BAYESIAN_PAIRS)
         verbose = self._lenient("verbose", 1)
         self.output = OutputOptions(
             base,
@@ -102,13 +98,14 @@ class Control:
         )
 
     def _side_files(self, pairwise: bool, verbose: int) -> tuple[str, ...]:
-        if not self.has_nucleotides:
-            return codeml_files(pairwise, verbose)
         settings = self._settings
         has_gamma = "+G" in settings.text("models").upper() or not self._lenient("fix_alpha", 1)
         has_gamma |= bool(parse_number([*settings.text("alpha").split(), ""][0]))
         ancestors, errors = (self._lenient(key, 0) for key in ("RateAncestor", "getSE"))
-        return baseml_files(has_gamma, bool(ancestors), errors > 1)
+        asked = Asked(has_gamma, ancestors > 0, errors > 1)
+        return (
+            baseml_files(asked) if self.has_nucleotides else codeml_files(pairwise, verbose, asked)
+        )
 
     def _lenient(self, key: str, default: int) -> int:
         try:
@@ -182,7 +179,7 @@ class Control:
                 raise settings.error("codons", "say how long the sequences are to be.")
         read = self._datasets.read if self._seqfile else self._datasets.read_tree_alone
         job = self._checked(job, read(job))
-        alignment, trees = job.datasets[0]
+        alignment, trees = job.datasets[0][:2]
         if len(job.datasets) > 1 or len(trees) > 1:
             key = "treefile" if len(trees) > 1 else "ndata"
             raise settings.error(key, "a simulation takes one tree and one data set.")
@@ -215,15 +212,19 @@ class Control:
             raise settings.mistake
         self._refuse_unsupported()
         models = model_keys.model_choices(settings, pairwise, self._warn)
-        lengths = 0 if pairwise else settings.integer("fix_blength", 0, -1, 3)
-        if lengths not in _TREE_LENGTHS:
-            raise settings.error("fix_blength", "proportional branch lengths are not supported.")
+        genes = settings.integer("Mgene", 0, 0, 4)
         return Job(
             datasets=(),
             models=models,
-            matrix=model_keys.matrix_options(settings, self._warn),
+            matrix=matrix_options(settings, self._given.parent, models, pairwise, self._warn),
             pairwise=pairwise,
-            tree_lengths=_TREE_LENGTHS[lengths],
+            pair_priors=tree_keys.pair_priors(settings),
+            tree_lengths="ignore" if pairwise else tree_keys.timing_kind(settings),
+            standard_errors=settings.integer("getSE", 0, 0, 2),
+            ancestors=0 if pairwise else model_keys.ancestor_detail(settings),
+            own_frequencies=genes in (2, 4),
+            own_parameters=genes in (3, 4),
+            own_shapes=settings.flag("Malpha"),
             tests=model_keys.codon_tests(settings, models),
             each_foreground=self._foreground(any(m.uses_labels for m in models)).lower() == "each",
             given=None if pairwise else read_given_values(self._given, self._warn),
@@ -234,9 +235,26 @@ class Control:
     def _checked(self, job: Job, datasets: tuple[Dataset, ...]) -> Job:
         job = job._replace(datasets=datasets)
         for dataset in job.datasets:
+            if dataset.alignment.n_partitions > 1:
+                self._check_partitions(job, dataset.alignment)
             for tree in dataset.trees:
                 self._check_models(job, dataset.alignment, tree)
         return job._replace(warnings=tuple(dict.fromkeys(self._warnings)))
+
+    def _check_partitions(self, job: Job, alignment: CodonAlignment) -> None:
+        matrix = CodonMatrix(job.matrix, alignment, alignment.codons)
+        if (
+            job.pairwise
+            or [choice.name for choice in job.models] not in (["M0"], ["M0+G"])
+            or len(matrix.parameters) > 1
+            or job.simulation != Simulation()
+        ):
+            raise self._settings.error(
+                "Mgene",
+                f"{alignment.source} has partitions (option G), which are fitted together only "
+                "under M0 on a tree, without aaDist, frequency parameters or simulations. Set "
+                "Mgene = 1 to analyse them apart, or remove the option to pool them.",
+            )
 
     def _refuse_unsupported(self) -> None:
         settings = self._settings
@@ -247,20 +265,23 @@ class Control:
             )
         if settings.integer("seqtype", 1) != 1:
             raise settings.error("seqtype", "only codons, 1, and nucleotides, 0, are supported.")
-        if settings.integer("runmode", 0) not in (0, _PAIRWISE):
-            raise settings.error("runmode", "only 0 (given trees) and -2 (pairs) are supported.")
+        if tree_keys.run_mode(settings) not in (0, tree_keys.PAIRS, tree_keys.BAYESIAN_PAIRS):
+            raise settings.error(
+                "runmode", "only 0 (given trees), -2 and -3 (pairs) are supported."
+            )
         for key in _NEED_NUCLEOTIDES:
             if settings.text(key) not in ("", "0"):
                 raise settings.error(key, "this is for nucleotides, seqtype = 0.")
-        if not settings.flag("fix_alpha", True):
-            raise settings.error("fix_alpha", "gamma rates among sites are not supported.")
+        # Without gamma rates there are none to correlate.
+        if model_keys.asks_for_gamma(settings) or "+G" in settings.text("models").upper():
+            for key, default in (("rho", 0), ("fix_rho", 1)):
+                if settings.number(key, default, -1e9, 1e9) != default:
+                    raise settings.error(
+                        key, "correlated rates at neighbouring sites are not supported."
+                    )
         for key, feature, in_pairs in _UNSUPPORTED:
             if (in_pairs or not self.output.pairwise) and settings.number(key, 0, -1e9, 1e9):
                 raise settings.error(key, f"this asks for {feature}, which is not supported.")
-        # BioPerl and PAML's own sample file set this by default, and no estimate depends on it.
-        if not self.output.pairwise and settings.integer("RateAncestor", 0):
-            remark = "ancestral reconstruction is not supported, so rst has no ancestors."
-            self._warn(settings.about("RateAncestor", remark))
         # Start values do not steer the search, but a mistyped one may hide a mistyped intent.
         for key in ("kappa", "omega"):
             if settings.text(key):
@@ -284,8 +305,11 @@ class Control:
                 "model",
                 "with labels in the tree, say 0 (site), 2 (branch-site) or 3 (clade model).",
             )
-        if tree.labels.any() and not any(choice.uses_labels for choice in job.models):
+        heeds_labels = job.tree_lengths == "local clock" or any(c.uses_labels for c in job.models)
+        if tree.labels.any() and not heeds_labels:
             self._warn(f"{tree.source}: the branch labels are unused: no model here heeds them.")
+        if job.tree_lengths.endswith("clock") and any(c.needs_unrooted for c in job.models):
+            raise settings.error("clock", "HyPhy's models have no root, and so no clock.")
         if any(choice.family in ("CmC", "CmD") for choice in job.models):
             check_limit(tree.source, tree.labels.max(), MAX_CLADES, "clade labels")
         models = {
@@ -312,7 +336,7 @@ class Control:
         ):
             if is_amiss:
                 raise settings.error("analysis", problem)
-        for alignment, trees in job.datasets:
+        for alignment, trees, *_ in job.datasets:
             models = [choice.on(trees[0]) for choice in job.models]
             nestings = (nesting(null, larger) for null in models for larger in models)
             has_tests = (

@@ -7,12 +7,12 @@ from ..data.genetic_code import N_CODES
 from ..data.messages import Warn
 from ..models.chains import SiteModel
 from ..models.nucleotide import BASEML_FAMILIES, GENERAL, WITH_KAPPA, choose_nucleotide_model
-from .model_keys import chosen_tests, listed_models
+from .model_keys import ancestor_detail, asks_for_gamma, chosen_tests, fixed_shape, listed_models
 from .simulation_keys import chosen_analyses, replicate_count
 from .syntax import Settings
+from .tree_keys import timing_kind
 
 _ANALYSES = ("parametric-bootstrap", "goldman-cox", "misfits", "embedding")
-_TIMINGS = {-1: "ignore", 0: "ignore", 1: "start", 2: "fix", 3: "scale"}
 _MOST_GAMMA_CLASSES = 100
 
 # Keys that must be 0, and what any other value would ask for.
@@ -53,7 +53,7 @@ def site_options(settings: Settings, warn: Warn) -> SiteJob:
         ),
         tests=chosen_tests(settings, models, lambda name: [_named(settings, "tests", name)]),
         standard_errors=bool(settings.integer("getSE", 0, 0, 2)),
-        ancestors=bool(settings.integer("RateAncestor", 0)),
+        ancestors=ancestor_detail(settings),
         distance_shape=settings.number("alpha", 0, 0, 1e9),
         code=settings.integer("icode", 0, 0, N_CODES - 1) if "icode" in settings else None,
         analyses=analyses,
@@ -65,20 +65,6 @@ def site_options(settings: Settings, warn: Warn) -> SiteJob:
 
         job = job._replace(embedding=embedding_options(settings))
     return job
-
-
-def timing_kind(settings: Settings) -> str:
-    """How the branch lengths come about."""
-    lengths, clock = settings.integer("fix_blength", 0, -1, 3), settings.integer("clock", 0, 0, 6)
-    if not clock:
-        return _TIMINGS[lengths]
-    if clock > 2:
-        raise settings.error("clock", "only the global clock, 1, and local ones, 2, are supported.")
-    if lengths > 1:
-        raise settings.error("fix_blength", "a clock sets the branch lengths. Drop one of the two.")
-    if settings.text("TipDate").split()[:1] not in ([], ["0"]):
-        raise settings.error("TipDate", "dated tips are not supported.")
-    return "clock" if clock == 1 else "local clock"
 
 
 def _refuse_unsupported(settings: Settings) -> None:
@@ -99,10 +85,9 @@ def _refuse_unsupported(settings: Settings) -> None:
 
 
 def _models(settings: Settings, warn: Warn) -> tuple[SiteModel, ...]:
-    asks_for_gamma = not settings.flag("fix_alpha", True) or settings.number("alpha", 0, 0, 1e9)
     if "models" in settings:
         names = listed_models(settings, warn)
-        if asks_for_gamma and not any("+G" in name.upper() for name in names):
+        if asks_for_gamma(settings) and not any("+G" in name.upper() for name in names):
             raise settings.error(
                 "models", f"the keys of alpha need gamma rates, as in {names[0]}+G."
             )
@@ -110,7 +95,7 @@ def _models(settings: Settings, warn: Warn) -> tuple[SiteModel, ...]:
         number = settings.integer("model", 0, 0, 10)
         if number >= len(BASEML_FAMILIES):
             raise settings.error("model", "rate classes of the user's own are not supported.")
-        names = [BASEML_FAMILIES[number] + "+G" * bool(asks_for_gamma)]
+        names = [BASEML_FAMILIES[number] + "+G" * asks_for_gamma(settings)]
     models = tuple(dict.fromkeys(_named(settings, "models", name) for name in names))
     if settings.flag("fix_kappa") and any(
         m.family not in (*WITH_KAPPA, "JC", "F81") for m in models
@@ -127,8 +112,8 @@ def _named(settings: Settings, key: str, name: str) -> SiteModel:
         raise settings.error(key, str(error)) from None
     if model.family in WITH_KAPPA and settings.flag("fix_kappa"):
         model = model._replace(fixed_kappa=settings.number("kappa", 5, 0, 1e4))
-    if model.n_gamma and settings.flag("fix_alpha", True) and settings.number("alpha", 0, 0, 1e9):
-        model = model._replace(fixed_shape=settings.number("alpha", 0, 1e-3, 1e9))
+    if model.n_gamma:
+        model = model._replace(fixed_shape=fixed_shape(settings))
     estimates = settings.flag("estFreq") or settings.integer("nhomo", 0) == 1
     return model._replace(estimates_frequencies=estimates)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .alignment import Alignment, CodonAlignment
+from .alignment import Alignment, CodonAlignment, renumbered
 from .errors import InputError
 from .genetic_code import GeneticCode
 from .messages import Warn, listed_names
@@ -55,6 +55,7 @@ def to_codons(alignment: Alignment, code: GeneticCode, clean: bool, warn: Warn) 
         triplets.base_sets,
         columns,
         before_cleaning,
+        0 * columns if alignment.partitions is None else renumbered(alignment.partitions[columns]),
     )
 
 

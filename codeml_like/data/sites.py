@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .alignment import Alignment
+from .alignment import Alignment, renumbered
 from .bases import MEANINGS
 from .errors import InputError
 from .genetic_code import BASES
@@ -71,11 +71,10 @@ class SiteAlignment(NamedTuple):
 
     def at(self, sites: np.ndarray) -> "SiteAlignment":
         """Only some sites, with the partitions that are left numbered anew."""
-        present = np.bincount(self.partitions[sites], minlength=1) > 0
         return self._replace(
             codes=self.codes[:, sites],
             columns=self.columns[sites],
-            partitions=(present.cumsum() - 1)[self.partitions[sites]],
+            partitions=renumbered(self.partitions[sites]),
         )
 
 

@@ -32,6 +32,23 @@ def find_patterns(
     return Patterns(distinct, compatible, counts, of_site, compression == "subtree")
 
 
+def partition_patterns(
+    codes: np.ndarray, compatible: np.ndarray, partitions: np.ndarray
+) -> Patterns:
+    """The distinct columns of each partition in turn."""
+    if not partitions.any():
+        return find_patterns(codes, compatible)
+    first_sites, of_site = distinct_columns(np.vstack([partitions.astype(np.uint16), codes]))
+    return Patterns(codes[:, first_sites], compatible, np.bincount(of_site) * 1.0, of_site, True)
+
+
+def partition_sizes(patterns: Patterns, partitions: np.ndarray) -> list[int]:
+    """How many of `partition_patterns` each partition has."""
+    of_pattern = np.empty(patterns.n_patterns, dtype=np.intp)
+    of_pattern[patterns.of_site] = partitions
+    return np.bincount(of_pattern).tolist()
+
+
 def distinct_columns(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For the distinct columns in sorted order, one site of each; and each site's rank in them."""
     order, columns = _sorted_columns(codes.astype(np.uint16, copy=False))

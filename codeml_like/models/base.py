@@ -136,6 +136,11 @@ class CodonModel:
         return len(self.layout)
 
     @property
+    def has_site_classes(self) -> bool:
+        """Whether omega varies among sites."""
+        return self.n_classes > 1 and self.family != "M0"
+
+    @property
     def identity(self) -> tuple[str, int, int]:
         """What tells this model from another on the same tree."""
         n_fixed = sum(int(np.sum(np.equal(p.lower, p.upper))) for p in self.parameters)

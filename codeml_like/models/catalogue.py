@@ -29,6 +29,7 @@ class ModelChoice(NamedTuple):
     multiple_hits: bool = False
     n_speeds: int | None = None  # classes of the synonymous rate, where both rates vary
     form: str = ""  # of the rates' distributions
+    fixed_shape: float | None = None  # of M0's gamma rates
 
     @property
     def name(self) -> str:
@@ -38,6 +39,8 @@ class ModelChoice(NamedTuple):
             return f"{self.family}({self.n_speeds}x{self.n_classes}){self.form}"
         if self.family in _ONE_COUNT:
             return f"{self.family}({self.n_classes}){self.form}"
+        if self.form:
+            return self.family + self.form
         plain = self._replace(n_classes=None)
         return next((name for name, choice in _CHOICES.items() if choice == plain), self.family)
 
@@ -53,6 +56,11 @@ class ModelChoice(NamedTuple):
     @property
     def can_fix_omega(self) -> bool:
         return self.family not in ("M1a", "M7", "CLM3", "RaMoSS", "RELAX", "RELAX_null", *_COUNTED)
+
+    @property
+    def starts_in_logs(self) -> bool:
+        """Whether in.codeml gives proportions to start from as logs of their ratio to the last."""
+        return self.family not in ("M1a", "M8")
 
     @property
     def shape(self) -> tuple[int, int, str]:
@@ -80,8 +88,14 @@ class ModelChoice(NamedTuple):
         return WithMultipleHits(model) if self.multiple_hits else model
 
 
+def _one_ratio(choice: ModelChoice) -> CodonModel:
+    if not choice.form:
+        return site.OneRatio(choice.fixed_omega)
+    return synonymous.GammaRates(choice.n_classes or 4, choice.fixed_omega, choice.fixed_shape)
+
+
 _BUILDERS: dict[str, Callable[[ModelChoice, np.ndarray], CodonModel]] = {
-    "M0": lambda choice, _: site.OneRatio(choice.fixed_omega),
+    "M0": lambda choice, _: _one_ratio(choice),
     "M1a": lambda *_: site.NearlyNeutral(),
     "M2a": lambda choice, _: site.PositiveSelection(choice.fixed_omega),
     "M2a_rel": lambda choice, _: site.RelaxedSelection(choice.fixed_omega),
@@ -134,6 +148,8 @@ def choose_model(name: str) -> ModelChoice:
 def _with_counts(choice: ModelChoice, first: int | None, last: int | None) -> ModelChoice:
     family, form = choice.family, choice.form
     has_zero = form == synonymous.GAMMA_AND_ZERO
+    if family == "M0" and not has_zero:
+        return choice
     if form and (family not in _WITH_FORMS or (has_zero and family == "Proportional")):
         takers = [name for name in _WITH_FORMS if not has_zero or name != "Proportional"]
         raise InputError(f"{form} is for {', '.join(takers)}, not for {family}.")
@@ -153,6 +169,14 @@ def _with_counts(choice: ModelChoice, first: int | None, last: int | None) -> Mo
     if family in (*_TWO_COUNTS, "M3wdS"):
         with_classes(choice, (choice.n_speeds or n_classes) * n_classes)
     return with_classes(choice, n_classes)
+
+
+def paml_class_count(choice: ModelChoice, is_listed: bool) -> int | None:
+    """For a model chosen by NSsites: 0 if ncatG gives the count, and None if there is none."""
+    if choice.family not in ("M3", "M7", "M8"):
+        return None
+    # In a list, codeml sets the class counts itself.
+    return (3 if choice.family == "M3" else 10) if is_listed else 0
 
 
 def with_classes(choice: ModelChoice, n_classes: int) -> ModelChoice:

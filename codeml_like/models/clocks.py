@@ -15,8 +15,13 @@ class Timing:
     optimiser how much each branch has to say.
     """
 
-    def __init__(self, lengths: Parameter) -> None:
+    def __init__(self, lengths: Parameter, rough: np.ndarray) -> None:
         self.parameters: tuple[Parameter, ...] = (lengths,)
+        self.rough = rough
+
+    @property
+    def is_derived(self) -> bool:
+        return len(self.parameters) > 1
 
     def lengths(self, values: Values) -> Number:
         return values[LENGTHS]
@@ -44,7 +49,7 @@ def choose_timing(tree: Tree, kind: str, rough: np.ndarray) -> Timing:
         return Scaled(lengths.fixed_at(rough), np.asarray(tree.lengths))
     if kind.endswith("clock"):
         return Clock(lengths.fixed_at(rough), tree, tree.labels * (kind == "local clock"))
-    return Timing(lengths.fixed_at(tree.lengths) if kind == "fix" else lengths)
+    return Timing(lengths.fixed_at(tree.lengths) if kind == "fix" else lengths, rough)
 
 
 def _scale(name: str, guess: float) -> Parameter:
@@ -55,6 +60,7 @@ class Scaled(Timing):
     """The tree's lengths, times one factor."""
 
     def __init__(self, rough: Parameter, given: np.ndarray) -> None:
+        super().__init__(rough, rough.lower)
         self._given = given
         self.parameters = (rough, _scale("length_factor", self._factor(rough.lower)))
 
@@ -76,6 +82,7 @@ class Clock(Timing):
     """
 
     def __init__(self, rough: Parameter, tree: Tree, types: np.ndarray) -> None:
+        super().__init__(rough, rough.lower)
         self._tree, self._types = tree, types
         n_tips, n_inner = tree.n_tips, tree.n_branches + 1 - tree.n_tips
         dates = np.full(n_inner, np.nan) if tree.ages is None else tree.ages

@@ -132,8 +132,9 @@ class Proportional(_Composed):
         self.layout = one_type(n_classes)
 
     def site_classes(self, *values: Number) -> SiteClasses:
-        weights, speeds = self._speeds.classes(self._by_name(values))
-        return SiteClasses(weights, values[-1] * np.ones(self.n_classes), speeds)
+        named = self._by_name(values)
+        weights, speeds = self._speeds.classes(named)
+        return SiteClasses(weights, named["omega"] * np.ones(self.n_classes), speeds)
 
     def starts(self, omega: float) -> Iterator[Sequence[Any]]:
         return (self.own({**start, "omega": omega}) for start in self._speeds.starts(1.0))
@@ -149,6 +150,29 @@ class Proportional(_Composed):
             SITE_VARIATION,
             SYNONYMOUS_VARIATION,
         )
+
+
+class GammaRates(Proportional):
+    """M0 with codeml's gamma rates."""
+
+    family = "M0"
+    citation = "Goldman & Yang 1994, Mol. Biol. Evol. 11:725; Yang 1994, J. Mol. Evol. 39:306"
+
+    def __init__(
+        self, n_classes: int, fixed_omega: float | None, fixed_shape: float | None
+    ) -> None:
+        self.name, self._form, self._fixed_omega = "M0" + GAMMA, GAMMA, fixed_omega
+        self._distributions = (self._speeds,) = (Gamma(n_classes, "shape"),)
+        (shape,) = self._speeds.parameters
+        self._shape_is_free = fixed_shape is None
+        shape = shape if fixed_shape is None else shape.fixed_at(fixed_shape)
+        self.parameters = (*OneRatio(fixed_omega).parameters, shape)
+        self.layout = one_type(n_classes)
+
+    def nulls(self) -> Iterator[Null]:
+        if self._shape_is_free:
+            null = OneRatio(self._fixed_omega)
+            yield from (case._replace(model=null) for case in super().nulls())
 
 
 class Dual(_Composed):

@@ -4,22 +4,20 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
 
-import numpy as np
-
 from ..analyses.distances import Distances, formula_for, pairwise_distances
 from ..analyses.results import AnyFit
 from ..analyses.site_job import SiteJob
 from ..analyses.site_results import SiteDatasetResult, SiteFit, SiteResults
 from ..analyses.site_summary import SiteSummary, merged_by_relabelling, summarise
-from ..engine.parameters import LENGTHS
 from ..engine.patterns import Patterns
 from . import baseml_data
 from .baseml_fits import fit_block, paml_name
 from .options import OutputOptions
 from .paml_fits import best_tree, comparison_block
 from .paml_listing import pattern_likelihoods
+from .paml_times import expansion_lines
 from .pipeline_log import pipeline_log
-from .text import VERSION, row, tip_names, topology, with_lengths
+from .text import VERSION, row, tip_names, topology
 
 VERSION_LINE = f"BASEML {VERSION}"
 _CLOCKS = {"clock": " Global clock ", "local clock": " Local clock "}
@@ -188,7 +186,7 @@ class BasemlFiles:
                 from .paml_ancestors import site_rates_file
 
                 yield self._model_heading(fit)
-                yield from site_rates_file(result, fit)
+                yield from site_rates_file(result, fit, self._options.verbose)
 
     def _rst2(self) -> Iterator[str]:
         """The expansion of lnL in the branch lengths, which MCMCtree reads as in.BV."""
@@ -198,10 +196,6 @@ class BasemlFiles:
             tree = fit.setting.tree
             if fit.covariance is None or tree.is_rooted or fit.n_lengths != tree.n_branches:
                 continue
-            alignment, lengths = result.dataset.alignment, fit.values[LENGTHS]
-            gradient, hessian = length_expansion(alignment, self._job.options, fit)
-            # PAML shows what the search has left of a slope as none.
-            gradient[(lengths > 0.0004) & (np.abs(gradient) < 0.005)] = 0
-            yield f"\n {tree.n_tips}\n\n{with_lengths(tree, tip_names(alignment, tree), lengths)}\n"
-            yield f"\n{row(' %9.6f', lengths)}\n\n{row(' %9.6f', gradient)}\n\n\nHessian\n\n"
-            yield from (row(" %10.4g", line) + "\n" for line in hessian)
+            alignment = result.dataset.alignment
+            expansion = length_expansion(alignment, self._job.options, fit)
+            yield from expansion_lines(fit, tip_names(alignment, tree), *expansion)

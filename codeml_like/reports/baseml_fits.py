@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
+from ..analyses.results import PartitionFit
 from ..analyses.site_job import SiteJob
-from ..analyses.site_results import PartitionFit, SiteDatasetResult, SiteFit
+from ..analyses.site_results import SiteDatasetResult, SiteFit
 from ..analyses.site_summary import transition_ratio
-from ..data.newick import format_newick
-from ..data.tree import Tree
 from ..engine.parameters import LENGTHS
 from ..models.chains import SiteModel
 from .paml_fits import ROOTED_NOTE
-from .text import branch_list, row, tip_names, topology, with_lengths
+from .paml_times import printed_lengths, rate_lines, vector_lines, with_node_numbers
+from .text import row, tip_names, topology, with_lengths
 
 _PAML_NAMES = {"JC": "JC69", "HKY": "HKY85", "GTR": "REV"}
 _RATE_PARAMETERS = ("kappa", "kappas", "exchangeabilities", "rates")
-_NO_ERROR = -1.0
 
 
 def paml_name(family: str) -> str:
@@ -26,8 +23,8 @@ def paml_name(family: str) -> str:
 def fit_block(
     result: SiteDatasetResult, fit: SiteFit, on_first_tree: SiteFit, job: SiteJob, verbose: int
 ) -> Iterator[str]:
-    tree, timing = fit.setting.tree, job.options.timing
-    names, lengths = tip_names(result.dataset.alignment, tree), _printed_lengths(fit)
+    tree = fit.setting.tree
+    names, lengths = tip_names(result.dataset.alignment, tree), printed_lengths(fit)
     score = result.parsimony_scores.get(fit.setting.number, -1)
     yield f"\nTREE # {fit.setting.number:2d}:  {topology(tree)}  MP score: {score:.2f}\n"
     root_is_idle = fit.partitions and fit.model.family != "UNREST" and fit.ages is None
@@ -36,18 +33,11 @@ def fit_block(
     difference = fit.log_likelihood - on_first_tree.log_likelihood
     yield f"lnL(ntime:{fit.n_lengths:3d}  np:{fit.n_parameters:3d}): "
     yield f"{fit.log_likelihood:13.6f} {difference:+12.6f}\n"
-    if fit.n_lengths and timing != "scale":
-        yield branch_list(tree)
-    yield row(" %8.6f", fit.vector) + "\n"
-    if fit.standard_errors is not None:
-        errors = np.nan_to_num(fit.standard_errors, nan=_NO_ERROR)
-        yield f"SEs for parameters:\n{row(' %8.6f', errors)}\n"
-    if timing == "local clock":
-        yield "\nWarning: branch rates are not yet applied in tree length and branch lengths"
+    yield from vector_lines(fit)
     yield f"\ntree length = {lengths.sum():9.5f}{' (1st gene)' * (len(fit.partitions) > 1)}\n"
     yield f"\n{topology(tree, names)}\n\n{with_lengths(tree, names, lengths)}\n"
     if fit.ages is not None:
-        yield f"\n{_with_node_numbers(tree, names)}\n"
+        yield f"\n{with_node_numbers(tree, names)}\n"
     if fit.partitions and (fit.n_parameters > fit.n_lengths or fit.ages is not None):
         yield from _details(fit, job)
     if not fit.converged:
@@ -58,55 +48,16 @@ def fit_block(
         yield f"\n{with_lengths(tree, names, per_codon)}\n"
 
 
-def _printed_lengths(fit: SiteFit) -> np.ndarray:
-    """Under a clock, the spans of time."""
-    tree, ages = fit.setting.tree, fit.ages
-    return fit.values[LENGTHS] if ages is None else ages[tree.parents] - ages[tree.children]
-
-
-def _with_node_numbers(tree: Tree, names: Sequence[str]) -> str:
-    numbered = [
-        f"'{tip}_{name[1:]}" if name.startswith("'") else f"{tip}_{name}"
-        for tip, name in enumerate(names, 1)
-    ]
-    labels = [f" {child + 1} " * (child >= tree.n_tips) for child in tree.children.tolist()]
-    return f"{format_newick(tree, numbered, labels)[:-1]} {tree.root + 1} ;"
-
-
 def _details(fit: SiteFit, job: SiteJob) -> Iterator[str]:
     partitions, options = fit.partitions, job.options
     yield "\nDetailed output identifying parameters\n"
-    if "clock_rate" in fit.estimated:
-        yield from _dates(fit)
-    elif "relative_rates" in fit.estimated:
-        yield f"rates for branches:    1{row(' %8.5f', fit.values['relative_rates'])}"
-    if len(partitions) > 1:
-        rates = [partition.rate for partition in partitions[1:]]
-        yield f"\nrates for {len(partitions)} genes:     1{row(' %8.5f', rates)}\n"
+    yield from rate_lines(fit)
     are_apart = len(partitions) > 1 and (options.own_frequencies or options.own_parameters)
     yield from _matrices(fit.model, partitions if are_apart else partitions[:1])
     for partition in partitions if options.own_shapes else partitions[:1]:
         yield from _rate_classes(fit.model, partition)
     if not fit.model.estimates_frequencies or fit.model.n_classes > 1:
         yield "\n"
-
-
-def _dates(fit: SiteFit) -> Iterator[str]:
-    """The vector starts with the ages of the undated nodes, and then their rates."""
-    tree = fit.setting.tree
-    assert fit.ages is not None and tree.ages is not None
-    is_free, errors = np.isnan(tree.ages), fit.standard_errors
-    margins = [""] * fit.n_lengths
-    if errors is not None:
-        margins = [f" +- {error:8.6f}" for error in np.nan_to_num(errors, nan=_NO_ERROR).tolist()]
-    rates = range(int(is_free.sum()), fit.n_lengths)
-    yield "\nSubstitution rate is per time unit\n" + "Rates for branch groups\n" * (len(rates) > 1)
-    yield "".join(f" {fit.vector[place]:11.6f}{margins[place]}" for place in rates)
-    yield "\n\nNodes and Times\n\n"
-    remaining = iter(margins)
-    for node, is_estimated in enumerate(is_free.tolist(), tree.n_tips):
-        margin = next(remaining) if is_estimated else ""
-        yield f"Node {node + 1:3d} Time {fit.ages[node]:9.5f}{margin}\n"
 
 
 def _rate_parameters(model: SiteModel, partition: PartitionFit) -> str:

@@ -12,9 +12,7 @@ from ..analyses.composition import CATEGORIES
 from ..analyses.results import (
     AnyFit,
     DatasetResult,
-    Divergence,
     Fit,
-    PairFit,
     RatioTest,
     Results,
     SimulatedTest,
@@ -22,7 +20,7 @@ from ..analyses.results import (
 from ..analyses.support import branch_numbers
 from ..data.alignment import CodonAlignment
 from ..engine.parameters import LENGTHS
-from .text import first_residues, site_posteriors, tip_names, with_lengths
+from .text import divergence_fields, first_residues, site_posteriors, tip_names, with_lengths
 
 if TYPE_CHECKING:
     from ..analyses.site_results import SiteDatasetResult
@@ -49,7 +47,7 @@ def document(settings: dict, warnings: Sequence[str], datasets: Sequence[dict]) 
     yield json.dumps(fields, allow_nan=False, default=lambda array: array.tolist()) + "\n"
 
 
-def without_nan(numbers: np.ndarray | None) -> list[float | None] | None:
+def _without_nan(numbers: np.ndarray | None) -> list[float | None] | None:
     return None if numbers is None else [x if isfinite(x) else None for x in numbers.tolist()]
 
 
@@ -103,8 +101,17 @@ def _dataset(dataset: DatasetResult) -> dict[str, Any]:
         "load_left_out": [
             {**_contrast(test), "reason": reason} for test, reason in dataset.simulations.left_out
         ],
-        "pairs": [_pair(alignment, pair) for pair in dataset.pairs],
+        "pairs": _pairs(dataset),
+        "part": dataset.part,
     }
+
+
+def _pairs(dataset: DatasetResult) -> Any:
+    if dataset.pairs is None:
+        return []
+    from .paml_pairs import pairs_json
+
+    return pairs_json(dataset.alignment, dataset.pairs)
 
 
 def common_fit(alignment: "CodonAlignment | SiteAlignment", fit: AnyFit) -> dict[str, Any]:
@@ -126,27 +133,27 @@ def common_fit(alignment: "CodonAlignment | SiteAlignment", fit: AnyFit) -> dict
         "branches": branch_numbers(tree),
         "branch_labels": tree.labels,
         "citation": fit.model.citation,
+        "node_ages": fit.ages,
+        "vector": fit.vector,
+        "standard_errors": _without_nan(fit.standard_errors),
     }
 
 
 def _fit(alignment: CodonAlignment, letters: list[str], fit: Fit) -> dict[str, Any]:
     return common_fit(alignment, fit) | {
         "idle": fit.idle,
+        "partition_rates": [partition.rate for partition in fit.partitions] or None,
         "site_classes": {
             "weights": fit.weights,
             "omegas": fit.omegas,
             "synonymous_rates": fit.speeds,
         },
         "rate_variation": fit.rate_variation._asdict() if fit.rate_variation else None,
-        "divergence": _divergence(fit.divergence) if fit.divergence else None,
+        "divergence": divergence_fields(fit.divergence) if fit.divergence else None,
         "lnL_by_category": _by_category(fit.by_category),
         "change_percentages": fit.hit_shares._asdict() if fit.hit_shares else None,
         "selected_sites": list(_selected_sites(alignment, letters, fit)),
     }
-
-
-def _divergence(divergence: Divergence) -> dict[str, Any]:
-    return dict(zip(("t", "N", "S", "omega", "dN", "dS"), divergence, strict=True))
 
 
 def _selected_sites(alignment: CodonAlignment, letters: list[str], fit: Fit) -> Iterator[dict]:
@@ -219,13 +226,3 @@ def _load(result: SimulatedTest) -> dict[str, Any]:
 
 def _bootstrap(result: SimulatedTest) -> dict[str, Any]:
     return _simulated(result) | {"statistic": result.observed, "statistics": result.draws}
-
-
-def _pair(alignment: CodonAlignment, pair: PairFit) -> dict[str, Any]:
-    return {
-        "sequences": [alignment.names[pair.first], alignment.names[pair.second]],
-        "lnL": pair.log_likelihood,
-        "converged": pair.converged,
-        **{name: value for name, value in pair.values.items() if name != LENGTHS},
-        **_divergence(pair.divergence),
-    }

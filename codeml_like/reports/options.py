@@ -8,24 +8,31 @@ from typing import NamedTuple
 SUFFIXES = (".json", ".summary.txt", ".sites.tsv", ".ancestors.fasta")
 
 
-def codeml_files(pairwise: bool, verbose: int) -> tuple[str, ...]:
-    own = ("2ML.dN", "2ML.dS", "2ML.t") if pairwise else ("lnf",)
+def codeml_files(pairwise: bool, verbose: int, asked: "Asked") -> tuple[str, ...]:
+    own = ("2ML.dN", "2ML.dS", "2ML.t") if pairwise else ("lnf", *asked.files)
     fixed = ("rst", "rst1", "rub", "2NG.dN", "2NG.dS", "2NG.t", *own)
     return (*fixed, *["4fold.nuc"] * (verbose > 0), *SUFFIXES[:3])
 
 
-def baseml_files(has_gamma: bool, ancestors: bool, covariances: bool) -> tuple[str, ...]:
-    optional = ["rates", "in.basemlg"] * has_gamma + ["rst2"] * covariances
-    return (
-        "rst",
-        "rst1",
-        "rub",
-        "2base.t",
-        "lnf",
-        *optional,
-        *SUFFIXES[:2],
-        *SUFFIXES[3:] * ancestors,
-    )
+def baseml_files(asked: "Asked") -> tuple[str, ...]:
+    fixed = ("rst", "rst1", "rub", "2base.t", "lnf", *["in.basemlg"] * asked.gamma)
+    return (*fixed, *SUFFIXES[:2], *asked.files)
+
+
+class Asked(NamedTuple):
+    """The options that add a file."""
+
+    gamma: bool
+    ancestors: bool
+    expansion: bool
+
+    @property
+    def files(self) -> list[str]:
+        return [
+            name
+            for name, is_asked in zip(("rates", SUFFIXES[3], "rst2"), self, strict=True)
+            if is_asked
+        ]
 
 
 def is_stream(path: Path) -> bool:

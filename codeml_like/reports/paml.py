@@ -5,17 +5,21 @@ from itertools import chain
 
 import numpy as np
 
+from ..analyses.job import Dataset
 from ..analyses.results import DatasetResult, Fit, Results
-from ..engine.patterns import find_patterns
+from ..data.alignment import CodonAlignment
+from ..data.messages import printable
 from . import paml_data
 from .options import OutputOptions
-from .paml_fits import best_tree, comparison_block, fit_block, has_details, pair_block
+from .paml_fits import best_tree, comparison_block, fit_block, has_details
 from .paml_listing import pattern_likelihoods
 from .paml_sites import rst_posteriors
+from .paml_times import expansion_lines
 from .paml_titles import TITLES, branch_heading, list_heading
-from .text import VERSION, clock, first_residues, residues, row
+from .text import VERSION, clock, first_residues, fit_name, residues, row, tip_names
 
 VERSION_LINE = f"CODONML {VERSION}"
+_CLOCKS = {"clock": " Global clock ", "local clock": " Local clock "}
 _SATURATED = 3.0  # what codeml's matrix files hold for a distance that cannot be counted
 
 
@@ -26,40 +30,57 @@ class PamlFiles:
         self._options = options
         self._time_used = f"\nTime used: {clock(seconds)}\n"
         self._is_list = len(self._job.models) > 1 or self._job.each_foreground
-        alignments = [dataset.alignment for dataset in results.datasets]
-        self._patterns = [find_patterns(a.codons, a.compatible) for a in alignments]
-        self._counts = [paml_data.codon_counts(alignment) for alignment in alignments]
+        self._has_several = self._job.datasets[-1].number > 1
 
     def contents(self) -> dict[str, Iterable[str]]:
         """Each file's text, made only as it is read."""
+        last = self._job.datasets[-1]
         files: dict[str, Iterable[str]] = {
-            "": chain.from_iterable(map(self._main, range(len(self._datasets)))),
+            "": chain.from_iterable(map(self._main, self._job.datasets, self._datasets)),
             "rst": self._rst(),
-            "rst1": map(self._rst1, range(len(self._datasets))),
+            "rst1": chain.from_iterable(map(self._rst1, self._job.datasets, self._datasets)),
+            "rst2": self._rst2(),
             "rub": self._rub(),
             "lnf": self._lnf(),
-            "4fold.nuc": paml_data.fourfold_sites(self._datasets[-1].alignment),
+            "rates": self._rates(),
+            "4fold.nuc": paml_data.fourfold_sites(last.whole or last.alignment),
+            ".ancestors.fasta": self._ancestors(),
         }
         for quantity in ("dN", "dS", "t"):
             files[f"2NG.{quantity}"] = self._counted_matrices(quantity)
             files[f"2ML.{quantity}"] = self._fitted_matrices(quantity)
         return files
 
-    def _main(self, index: int) -> Iterator[str]:
-        dataset, verbose = self._datasets[index], self._options.verbose
+    def gene_files(self) -> dict[str, Iterable[str]]:
+        """The partitions that were analysed apart."""
+        genes = [own for own in self._job.datasets if own.gene and self._options.verbose > 0]
+        return {f"Gene{own.gene}.seq": paml_data.gene_file(own.alignment) for own in genes}
+
+    def _description(
+        self, given: Dataset, data: DatasetResult, first: DatasetResult
+    ) -> Iterator[str]:
+        alignment, verbose = data.alignment, self._options.verbose
+        if self._has_several:
+            yield f"\n\nDataset {given.number}\n"
+        if verbose > 0:
+            yield from paml_data.alignment_listing(alignment, data.patterns, verbose)
+        yield from self._header(alignment, first)
+        yield from paml_data.usage_tables(alignment, paml_data.codon_counts(alignment))
+        if verbose > 0 and alignment.n_partitions == 1:
+            yield paml_data.model_frequencies(alignment, data.frequencies)
+        yield from paml_data.counted_table(alignment, data.counted)
+
+    def _main(self, given: Dataset, dataset: DatasetResult) -> Iterator[str]:
         alignment = dataset.alignment
-        if len(self._datasets) > 1:
-            yield f"\n\nDataset {index + 1}\n"
-        if verbose > 0:
-            yield from paml_data.alignment_listing(alignment, self._patterns[index], verbose)
-        yield from self._header(dataset)
-        yield from paml_data.usage_tables(alignment, self._counts[index])
-        if verbose > 0:
-            yield paml_data.model_frequencies(alignment, dataset.frequencies)
-        yield from paml_data.counted_table(alignment, dataset.counted)
-        if self._job.pairwise:
-            yield f"\npairwise comparison, codon frequencies: {self._job.matrix.frequencies}.\n"
-            yield from (pair_block(alignment.names, pair) for pair in dataset.pairs)
+        if given.gene in (None, 1):
+            yield from self._description(given, dataset.whole or dataset, dataset)
+        if given.gene:
+            yield _gene_heading(given, dataset)
+            yield from paml_data.counted_table(alignment, dataset.counted)
+        if dataset.pairs is not None:
+            from .paml_pairs import pairs_main
+
+            yield from pairs_main(self._job, alignment, dataset.pairs)
             return
         on_first_tree = {
             (fit.model.name, fit.setting.foreground): fit for fit in reversed(dataset.fits)
@@ -67,88 +88,142 @@ class PamlFiles:
         for fit in dataset.fits:
             if self._is_list:
                 heading = _heading(fit)
-                if fit.model.n_classes > 1:
+                if fit.model.has_site_classes:
                     heading += f" ({fit.model.n_classes} categories)"
                 # Parsers written for codeml 4.9 need the first form, and later ones the second.
                 yield f"\n\n{heading}\nNSsites {heading}\n"
             first = on_first_tree.get((fit.model.name, fit.setting.foreground), fit)
-            yield from fit_block(dataset, fit, first)
+            yield from fit_block(self._job, dataset, fit, first)
             if self._is_list:
                 yield self._time_used
         for comparison in dataset.tree_comparisons:
             yield from comparison_block(comparison)
-        if dataset.tree_comparisons or not self._is_list:
+        is_last = given.whole is None or given.gene == given.whole.n_partitions
+        if is_last and (dataset.tree_comparisons or not self._is_list):
             yield self._time_used
 
-    def _header(self, dataset: DatasetResult) -> Iterator[str]:
+    def _header(self, alignment: CodonAlignment, dataset: DatasetResult) -> Iterator[str]:
         job = self._job
         model = dataset.fits[0].model if dataset.fits and not self._is_list else None
         yield f"{VERSION_LINE}  {self._options.seqfile}\n"
         yield f"Model: {branch_heading(model) if model else 'One dN/dS ratio'}, "
+        yield _CLOCKS.get(job.tree_lengths, "")
         if job.matrix.fixed_kappa is not None:
             yield f" kappa = {job.matrix.fixed_kappa:.3f} fixed\n"
         if not self._is_list and job.models[0].fixed_omega is not None:
             yield f" omega = {job.models[0].fixed_omega:.3f} fixed\n"
+        has_gamma = model is not None and model.n_classes > 1 and not model.has_site_classes
+        if model and has_gamma:
+            yield f"dGamma (ncatG={model.n_classes}) "
+        if alignment.n_partitions > 1:
+            own = ["diff. rate", *["pi"] * job.own_frequencies, *["k&w"] * job.own_parameters]
+            kind = "separate data" if dataset.part else " & ".join(own)
+            yield f" ({alignment.n_partitions} genes: {kind})  "
         yield f"\nCodon frequency model: {job.matrix.frequencies}\n"
+        if has_gamma:
+            yield "Warning: Gamma model for codons.  See documentation."
         if self._is_list:
             yield "Site-class models: \n"
-        elif model and model.n_classes > 1:
+        elif model and model.has_site_classes:
             title = TITLES[model.family]
             count = f" ({model.n_classes} categories)" if title.nssites >= 3 else ""
             yield f"Site-class models:  {title.classes}{count}\n"
-        yield f"ns = {len(dataset.alignment.names):3d}  ls = {dataset.alignment.n_sites:3d}\n"
+        yield f"ns = {len(alignment.names):3d}  ls = {alignment.n_sites:3d}\n"
 
     def _rst(self) -> Iterator[str]:
         options = self._options
         yield f"Supplemental results for CODEML (seqf: {options.seqfile}  "
         yield f"treef: {options.treefile})\n"
-        for number, dataset in enumerate(self._datasets, 1):
-            yield f"\t{number}\n" if len(self._datasets) > 1 else "\n"
+        for given, dataset in zip(self._job.datasets, self._datasets, strict=True):
+            if given.gene in (None, 1):
+                yield f"\t{given.number}\n" if self._has_several else "\n"
+            if given.gene:
+                yield _gene_heading(given, dataset)
             letters = first_residues(dataset.alignment)
             for fit in dataset.fits:
                 if self._is_list:
                     yield f"\nNSsites {_heading(fit)}\n"
+                if fit.ancestors:
+                    yield f"\nTREE # {fit.setting.number:2d}\n"
                 if fit.neb:
                     yield from rst_posteriors(fit, letters, dataset.alignment.names[0])
-            if self._job.pairwise:
-                yield "\npairwise comparison (Goldman & Yang 1994)\n"
-                yield "seq seq        N       S       dN       dS     dN/dS   Paras.\n"
-            for pair in dataset.pairs:
-                _, n, s, omega, dn, ds = pair.divergence
-                yield f"{pair.first + 1:3d} {pair.second + 1:3d} {n:8.1f} {s:8.1f}"
-                yield f"{row(' %8.4f', [dn, ds, omega, *pair.vector])} {pair.log_likelihood:9.3f}\n"
-            yield "\n" * self._job.pairwise
+                if fit.ancestors:
+                    from .paml_ancestors import codon_ancestors_rst
 
-    def _rst1(self, index: int) -> str:
-        dataset = self._datasets[index]
-        alignment = dataset.alignment
-        bases = paml_data.position_frequencies(self._counts[index].sum(axis=0)).mean(axis=0)
-        fields = [str(index + 1) if len(self._datasets) > 1 else ""]
-        sizes = (len(alignment.names), alignment.n_sites, self._patterns[index].n_patterns)
-        fields.append(row("\t%d", sizes) + f"\t{bases[1] + bases[3]:.4f}")
+                    yield from codon_ancestors_rst(dataset, fit, fit.ancestors, options.verbose)
+            if dataset.pairs is not None:
+                from .paml_pairs import pairs_rst
+
+                yield from pairs_rst(self._job, dataset.pairs)
+
+    def _rst1(self, given: Dataset, dataset: DatasetResult) -> Iterator[str]:
+        if given.gene in (None, 1):
+            alignment, patterns = (dataset.whole or dataset)[:2]
+            counts = paml_data.codon_counts(alignment).sum(axis=0)
+            bases = paml_data.position_frequencies(counts).mean(axis=0)
+            yield str(given.number) if self._has_several else ""
+            yield row("\t%d", (len(alignment.names), alignment.n_sites, patterns.n_patterns))
+            yield f"\t{bases[1] + bases[3]:.4f}"
+        if given.gene:
+            yield f"{given.gene}\t{dataset.alignment.n_sites}\t{dataset.patterns.n_patterns}"
         for fit in dataset.fits:
-            fields.append(row("\t%.3f", [*fit.vector, fit.log_likelihood]))
-            if fit.divergence and fit.model.n_classes == 1 and has_details(fit):
-                fields.append(row("\t%.4f", [fit.divergence.dn.sum(), fit.divergence.ds.sum()]))
-        for pair in dataset.pairs:
-            fields.append(row("\t%.4f", pair.vector) + f"\t{pair.log_likelihood:.3f}")
-            fields.append(row("\t%.4f", [pair.divergence.dn, pair.divergence.ds]))
+            yield row("\t%.3f", [*fit.vector, fit.log_likelihood])
+            if fit.divergence and not fit.model.has_site_classes and has_details(fit):
+                yield row("\t%.4f", [fit.divergence.dn.sum(), fit.divergence.ds.sum()])
+            if fit.ancestors:
+                from .paml_ancestors import codon_ancestors_rst1
+
+                yield codon_ancestors_rst1(fit.ancestors)
+        if dataset.pairs is not None:
+            from .paml_pairs import pairs_rst1
+
+            yield from pairs_rst1(self._job, dataset.pairs)
         for comparison in dataset.tree_comparisons:
             best = best_tree(comparison).fit
-            fields.append(f"\t{best.setting.number}\t{best.log_likelihood:.3f}")
-            fields.append(row("\t%.3f", [support.p_rell for support in comparison]))
-        return "".join(fields) + "\n"
+            yield f"\t{best.setting.number}\t{best.log_likelihood:.3f}"
+            yield row("\t%.3f", [support.p_rell for support in comparison])
+        yield "\n" * (2 if given.whole and given.gene == given.whole.n_partitions else 1)
+
+    def _fits(self) -> Iterator[tuple[DatasetResult, Fit]]:
+        return ((dataset, fit) for dataset in self._datasets for fit in dataset.fits)
+
+    def _rst2(self) -> Iterator[str]:
+        for dataset, fit in self._fits():
+            if fit.expansion and not fit.setting.tree.is_rooted:
+                names = tip_names(dataset.alignment, fit.setting.tree)
+                yield from expansion_lines(fit, names, *fit.expansion)
+
+    def _rates(self) -> Iterator[str]:
+        for dataset, fit in self._fits():
+            if fit.ancestors and dataset is self._datasets[-1]:
+                from .paml_ancestors import codon_rates_file
+
+                yield from codon_rates_file(dataset, fit, fit.ancestors, self._options.verbose)
+
+    def _ancestors(self) -> Iterator[str]:
+        from .paml_ancestors import codon_ancestors_fasta
+
+        fits = [
+            (self._job.describe(given), dataset, fit)
+            for given, dataset in zip(self._job.datasets, self._datasets, strict=True)
+            for fit in dataset.fits
+        ]
+        for words, dataset, fit in fits:
+            notes = [words, fit_name(fit), f"tree {fit.setting.number}"] * (len(fits) > 1)
+            if fit.ancestors:
+                note = printable("".join(f" {note}" for note in notes if note))
+                yield from codon_ancestors_fasta(dataset, fit.ancestors, note)
 
     def _rub(self) -> Iterator[str]:
-        for fit in (fit for dataset in self._datasets for fit in dataset.fits):
+        for _, fit in self._fits():
             if self._is_list:
                 yield f"\n\nNSsites {_heading(fit)}"
             yield f"\n\nTREE # {fit.setting.number}\n"
 
     def _lnf(self) -> Iterator[str]:
         """Like codeml's, this file holds the last data set only."""
-        dataset, patterns = self._datasets[-1], self._patterns[-1]
-        alignment = dataset.alignment
+        dataset = self._datasets[-1]
+        alignment, patterns = dataset.alignment, dataset.patterns
         cells = [
             f"{spelling} ({letter}) "
             for spelling, letter in zip(alignment.spellings, residues(alignment), strict=True)
@@ -163,17 +238,21 @@ class PamlFiles:
             chosen = dn if quantity == "dN" else ds
             return np.where(np.isnan(chosen), _SATURATED, chosen)
 
-        for dataset in self._datasets:
+        for dataset in (d for own in self._datasets for d in (own.whole, own) if d):
             rows = (distances(*counted) for counted in dataset.counted)
             yield from paml_data.distance_matrix(dataset.alignment.names, 20, rows)
 
     def _fitted_matrices(self, quantity: str) -> Iterator[str]:
-        field = {"dN": "dn", "dS": "ds", "t": "lengths"}[quantity]
+        from .paml_pairs import pairs_matrix
+
         for dataset in self._datasets:
-            rows: list[list[float]] = [[] for _ in dataset.alignment.names]
-            for pair in dataset.pairs:
-                rows[pair.first].append(getattr(pair.divergence, field))
-            yield from paml_data.distance_matrix(dataset.alignment.names, 15, rows)
+            if dataset.pairs is not None:
+                yield from pairs_matrix(dataset.alignment, dataset.pairs, quantity)
+
+
+def _gene_heading(given: Dataset, dataset: DatasetResult) -> str:
+    sizes = (given.gene or 1, dataset.alignment.n_sites, dataset.patterns.n_patterns)
+    return "\n\nGene %2d  ls:%4d  npatt:%4d\n" % sizes
 
 
 def _heading(fit: Fit) -> str:

@@ -52,15 +52,40 @@ def ancestors_fasta(result: "SiteDatasetResult", fit: "SiteFit") -> Iterator[str
 
 def site_rates_file(result: "SiteDatasetResult", fit: "SiteFit", verbose: int = 0) -> Iterator[str]:
     """Empty unless rates vary among sites."""
-    found, alignment, tree = fit.ancestors, result.dataset.alignment, fit.setting.tree
-    if not found or not (rates := found.rates):
+    if fit.ancestors:
+        alignment = result.dataset.alignment
+        tables = _site_tables(alignment, fit.setting.tree, fit.ancestors)
+        own = [(part.class_rates, part.class_weights) for part in fit.partitions]
+        yield from _rates("BASEML", tables, alignment, fit, fit.ancestors, own, verbose)
+
+
+def codon_rates_file(
+    dataset: "DatasetResult", fit: "Fit", ancestors: Ancestors, verbose: int
+) -> Iterator[str]:
+    own = [(part.class_rates, part.class_weights) for part in fit.partitions]
+    if fit.speeds is not None:
+        tables, own = _codon_tables(dataset, fit, ancestors), own or [(fit.speeds, fit.weights)]
+        yield from _rates("CODONML", tables, dataset.alignment, fit, ancestors, own, verbose)
+
+
+def _rates(
+    program: str,
+    tables: AncestorTables,
+    alignment: SiteAlignment | CodonAlignment,
+    fit: "SiteFit | Fit",
+    found: Ancestors,
+    by_partition: Sequence[tuple[np.ndarray, np.ndarray]],
+    verbose: int,
+) -> Iterator[str]:
+    tree, rates = fit.setting.tree, found.rates
+    if not rates:
         return
-    yield "\nEstimated rates for sites from BASEML.\n"
+    yield f"\nEstimated rates for sites from {program}.\n"
     yield with_lengths(tree, tip_names(alignment, tree), fit.values[LENGTHS]) + "\n"
     yield f"\nFrequencies and rates for categories (K={fit.model.n_classes})\n"
     classes = [
-        f"rate:{row('%9.5f', own.class_rates)}\nfreq:{row('%9.5f', own.class_weights)}\n"
-        for own in fit.partitions
+        f"rate:{row('%9.5f', speeds)}\nfreq:{row('%9.5f', weights)}\n"
+        for speeds, weights in by_partition
     ]
     yield from classes if len(set(classes)) > 1 else classes[:1]
     if verbose > 1:
@@ -73,7 +98,6 @@ def site_rates_file(result: "SiteDatasetResult", fit: "SiteFit", verbose: int = 
         return list(map("{:9.3f}{:6d}".format, rates.means[patterns].tolist(), likeliest.tolist()))
 
     yield "\n   Site  Freq   Data    Rate (posterior mean & category)\n\n"
-    tables = _site_tables(alignment, tree, found)
     yield from tables.by_site("{0:7d} {2:5.0f}  {3}{4}\n", describe)
     yield f"\nlnL ={fit.log_likelihood:14.6f}\n"
     if rates.accuracy is not None:
@@ -84,11 +108,15 @@ def site_rates_file(result: "SiteDatasetResult", fit: "SiteFit", verbose: int = 
 def codon_ancestors_rst(
     dataset: "DatasetResult", fit: "Fit", ancestors: Ancestors, verbose: int
 ) -> Iterator[str]:
+    tables = _codon_tables(dataset, fit, ancestors)
+    yield from _rst("CODONML", tables, dataset.alignment, fit, ancestors, verbose)
+    yield "\n"
+
+
+def _codon_tables(dataset: "DatasetResult", fit: "Fit", ancestors: Ancestors) -> AncestorTables:
     alignment = dataset.alignment
     spelling = Spelling(_codons(alignment), spelt(alignment.spellings), spelt(residues(alignment)))
-    tables = AncestorTables(ancestors, fit.setting.tree, alignment.names, spelling)
-    yield from _rst("CODONML", tables, alignment, fit, ancestors, verbose)
-    yield "\n"
+    return AncestorTables(ancestors, fit.setting.tree, alignment.names, spelling)
 
 
 def codon_ancestors_rst1(ancestors: Ancestors) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from ..analyses.results import CountedDistances
 from ..data.alignment import CodonAlignment
 from ..data.genetic_code import AMINO_ACID_NAMES, AMINO_ACIDS, CODONS, STOP
-from ..engine.patterns import Patterns
+from ..engine.patterns import Patterns, partition_sizes
 from .paml_listing import PATTERNS_HEADING, pattern_counts, sequence_lines, sequence_listing
 from .text import row
 
@@ -26,7 +26,9 @@ def alignment_listing(alignment: CodonAlignment, patterns: Patterns, verbose: in
     rows: Iterable[np.ndarray] = (letters(alignment, codons) for codons in alignment.codons)
     yield from sequence_listing(names, rows, length, alignment.before_cleaning, 3)
 
-    yield f"\n{PATTERNS_HEADING}\n{len(names):10d} {3 * patterns.n_patterns:10d}  P\n\n"
+    yield f"\n{PATTERNS_HEADING}\n{len(names):10d} {3 * patterns.n_patterns:10d}  P"
+    sizes = partition_sizes(patterns, alignment.partitions)
+    yield f" G\nG {len(sizes)} {row(' %7d', sizes)}\n\n" if len(sizes) > 1 else "\n\n"
     rows = (letters(alignment, codons) for codons in patterns.codes)
     if alignment.is_clean:
         first = letters(alignment, patterns.codes[0])
@@ -35,6 +37,11 @@ def alignment_listing(alignment: CodonAlignment, patterns: Patterns, verbose: in
     yield from sequence_lines(names, rows, 3, lead=not alignment.is_clean)
     yield "\n" if alignment.is_clean else "\n\n\n"
     yield from pattern_counts(patterns, verbose)
+
+
+def gene_file(alignment: CodonAlignment) -> Iterator[str]:
+    rows = (letters(alignment, codons) for codons in alignment.codons)
+    return sequence_listing(alignment.names, rows, 3 * alignment.n_sites, None, 3)
 
 
 def codon_counts(alignment: CodonAlignment) -> np.ndarray:
@@ -84,6 +91,17 @@ def usage_tables(alignment: CodonAlignment, counts: np.ndarray) -> Iterator[str]
     yield "Codon position x base (3x4) table for each sequence.\n\n"
     for index, frequencies in enumerate(position_frequencies(counts)):
         yield f"#{index + 1}: {alignment.names[index]:<15}\n{_position_table(frequencies)}\n"
+    if alignment.n_partitions > 1:
+        by_gene = np.array([codon_counts(gene).sum(axis=0) for gene in alignment.genes()])
+        yield "Codon usage in genes\n"
+        for start in range(0, len(by_gene), _SEQUENCES_PER_TABLE):
+            yield (
+                _code_table(translation, by_gene[start : start + _SEQUENCES_PER_TABLE], False)
+                + "\n"
+            )
+        yield "Codon position x base (3x4) table for each gene.\n\n\n"
+        for number, frequencies in enumerate(position_frequencies(by_gene), 1):
+            yield f"Gene #{number}\n{_position_table(frequencies)}\n"
     total = counts.sum(axis=0)
     yield "Sums of codon usage counts\n" + _code_table(translation, total[None], True)
     if not alignment.is_clean:

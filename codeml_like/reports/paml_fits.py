@@ -1,57 +1,63 @@
-"""A fit, a comparison of trees or a pair, as PAML's main file shows it."""
+"""A fit or a comparison of trees, as PAML's main file shows it."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
-from ..analyses.results import DatasetResult, Divergence, Fit, PairFit, TreeSupport
+from ..analyses.job import Job
+from ..analyses.results import DatasetResult, Divergence, Fit, TreeSupport
 from ..analyses.tree_comparison import N_RESAMPLES
 from ..data.newick import format_newick
 from ..data.tree import Tree
-from ..engine.parameters import LENGTHS
-from .paml_sites import class_table, main_posteriors
+from .paml_sites import class_table, main_posteriors, shape_parameters
+from .paml_times import printed_lengths, rate_lines, vector_lines, with_node_numbers
 from .paml_titles import TITLES
-from .text import branch_list, first_residues, row, tip_names, topology, with_lengths
+from .text import first_residues, row, tip_names, topology, with_lengths
 
 ROOTED_NOTE = "This is a rooted tree.  Please check!\n"
 
 
-def fit_block(dataset: DatasetResult, fit: Fit, on_first_tree: Fit) -> Iterator[str]:
-    alignment, tree, lengths = dataset.alignment, fit.setting.tree, fit.values[LENGTHS]
+def fit_block(job: Job, dataset: DatasetResult, fit: Fit, on_first_tree: Fit) -> Iterator[str]:
+    alignment, tree, lengths = dataset.alignment, fit.setting.tree, printed_lengths(fit)
     numbers = [str(tip + 1) for tip in range(tree.n_tips)]
     names = tip_names(alignment, tree)
     score = dataset.parsimony_scores.get(fit.setting.number, -1)
     yield f"\nTREE # {fit.setting.number:2d}:  {topology(tree)}   MP score: {score:.0f}\n"
-    if tree.is_rooted and tree.n_tips > 2:
+    if tree.is_rooted and tree.n_tips > 2 and fit.ages is None:
         yield ROOTED_NOTE
     if not fit.converged:
         yield "check convergence..\n"
     difference = fit.log_likelihood - on_first_tree.log_likelihood
     yield f"lnL(ntime:{fit.n_lengths:3d}  np:{fit.n_parameters:3d}): "
     yield f"{fit.log_likelihood:13.6f} {difference:+14.6f}\n"
-    if fit.n_lengths:
-        yield branch_list(tree)
-    yield row(" %8.6f", fit.vector) + "\n"
-    if fit.n_lengths:
+    yield from vector_lines(fit)
+    if fit.n_lengths and fit.ages is None:
         yield "\nNote: Branch length is defined as number of nucleotide substitutions per codon "
         yield "(not per nucleotide site).\n"
-    yield f"\ntree length = {lengths.sum():9.6f}\n"
+    if fit.partitions and (job.own_frequencies or job.own_parameters):
+        yield "Note: Branch length is defined for the first gene (site partition).\n"
+        yield 'For other genes, look at "rates for genes".\n'
+    yield f"\ntree length = {lengths.sum():9.6f}{' (1st gene)' * bool(fit.partitions)}\n"
     yield f"\n{with_lengths(tree, numbers, lengths)}\n\n{with_lengths(tree, names, lengths)}\n"
+    if fit.ages is not None:
+        yield f"\n{with_node_numbers(tree, names)}\n"
     if has_details(fit):
         yield from _details(fit, names)
-    yield "\n" if fit.divergence is None or fit.model.n_classes == 1 else ""
+    yield "\n" if fit.divergence is None or not fit.model.has_site_classes else ""
     if fit.neb:
         yield from main_posteriors(fit, first_residues(alignment), alignment.names[0])
 
 
 def has_details(fit: Fit) -> bool:
-    return fit.n_parameters > fit.n_lengths
+    return fit.n_parameters > fit.n_lengths or fit.ages is not None
 
 
 def _details(fit: Fit, names: Sequence[str]) -> Iterator[str]:
     values, family, tree = fit.values, fit.model.family, fit.setting.tree
     by_branch = fit.model.n_classes == 1 and family != "M0"
     yield "\nDetailed output identifying parameters\n"
+    yield from rate_lines(fit)
     if "kappa" in fit.estimated:
         yield f"\nkappa (ts/tv) = {values['kappa']:8.5f}\n"
     if "exchangeabilities" in fit.estimated:
@@ -66,26 +72,34 @@ def _details(fit: Fit, names: Sequence[str]) -> Iterator[str]:
         yield f"\nw (dN/dS) for branches: {row(' %7.5f', omegas)}\n"
     title = TITLES[family]
     if title.nssites >= 5:
-        yield f"\nParameters in M{title.nssites} ({title.classes}):\n {_shape_parameters(fit)}"
-    if fit.model.n_classes > 1:
+        yield f"\nParameters in M{title.nssites} ({title.classes}):\n {shape_parameters(fit)}"
+    if fit.model.has_site_classes:
         yield "\n" + class_table(fit)
+    yield from _own_parameters(fit)
     if fit.divergence:
-        yield from _branch_table(tree, fit.divergence, with_totals=fit.model.n_classes == 1)
+        yield from _branch_table(tree, fit.divergence, with_totals=not fit.model.has_site_classes)
         if by_branch:
             yield from _branch_trees(tree, names, fit.divergence)
 
 
-def _shape_parameters(fit: Fit) -> str:
-    values = fit.values
-    if fit.model.family == "M7":
-        return f"p = {values['p']:9.5f}  q = {values['q']:9.5f}\n"
-    if fit.model.family == "M8":
-        p0, p1 = values["proportions"]
-        return (
-            f" p0 = {p0:9.5f}  p = {values['p']:9.5f} q = {values['q']:9.5f}\n"
-            f" (p1 = {p1:9.5f}) w = {values['omega_s']:9.5f}\n"
-        )
-    return ""
+def _own_parameters(fit: Fit) -> Iterator[str]:
+    """Those of each partition, and of gamma rates."""
+    if "omega_1" in fit.estimated:
+        for number, partition in enumerate(fit.partitions, 1):
+            exchange, omega, *_ = partition.values.values()
+            yield f"\ngene #{number:2d}: kappa = {row('%9.5f', exchange)} omega = {omega:9.5f}"
+        yield "\n"
+    shapes: list[tuple[Any, Any]] = (
+        [(fit.values.get("shape"), fit.speeds)] if "shape" in fit.estimated else []
+    )
+    if "shape_1" in fit.estimated:
+        shapes = [
+            (partition.values["shape"], partition.class_rates) for partition in fit.partitions
+        ]
+    for shape, rates in shapes if fit.model.family == "M0" else ():
+        yield f"\nalpha (gamma, K = {len(fit.weights)}) = {shape:8.5f}"
+        yield f"\nrate: {row(' %8.5f', rates)}\nfreq: {row(' %8.5f', fit.weights)}"
+    yield "\n" * bool(shapes and fit.partitions)
 
 
 def _branch_table(tree: Tree, divergence: Divergence, with_totals: bool) -> Iterator[str]:
@@ -130,13 +144,3 @@ def comparison_block(supports: Sequence[TreeSupport]) -> Iterator[str]:
 
 def best_tree(supports: Sequence[TreeSupport]) -> TreeSupport:
     return max(supports, key=lambda support: support.difference)
-
-
-def pair_block(names: Sequence[str], pair: PairFit) -> str:
-    t, n, s, omega, dn, ds = pair.divergence
-    return (
-        f"\n\n{pair.first + 1} ({names[pair.first]}) ... {pair.second + 1} ({names[pair.second]})\n"
-        f"lnL ={pair.log_likelihood:12.6f}\n{row(' %8.5f', pair.vector)}\n\n"
-        f"t= {t:6.4f}  S= {s:7.1f}  N= {n:7.1f}  dN/dS= {omega:7.4f}  "
-        f"dN ={dn:7.4f}  dS ={ds:7.4f}\n"
-    )

@@ -15,6 +15,19 @@ _BEB_HEADING = (
 _FOREGROUND_HEADING = "Positive sites for foreground lineages Prob(w>1):"
 
 
+def shape_parameters(fit: Fit) -> str:
+    values = fit.values
+    if fit.model.family == "M7":
+        return f"p = {values['p']:9.5f}  q = {values['q']:9.5f}\n"
+    if fit.model.family == "M8":
+        p0, p1 = values["proportions"]
+        return (
+            f" p0 = {p0:9.5f}  p = {values['p']:9.5f} q = {values['q']:9.5f}\n"
+            f" (p1 = {p1:9.5f}) w = {values['omega_s']:9.5f}\n"
+        )
+    return ""
+
+
 def class_table(fit: Fit) -> str:
     weights, omegas, n_classes = fit.weights, fit.omegas, fit.model.n_classes
     text = f"\nMLEs of dN/dS (w) for site classes (K={n_classes})\n\n"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..analyses.site_results import SiteDatasetResult, SiteFit, SiteResults
-from .json_file import common_dataset, common_fit, document, without_nan
+from .json_file import common_dataset, common_fit, document
 
 
 def site_json_text(results: SiteResults) -> Iterator[str]:
@@ -41,7 +41,4 @@ def _own(fit: SiteFit) -> dict[str, Any]:
             }
             for partition in fit.partitions
         ],
-        "node_ages": fit.ages,
-        "vector": fit.vector,
-        "standard_errors": without_nan(fit.standard_errors),
     }

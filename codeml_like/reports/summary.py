@@ -17,14 +17,19 @@ _SWITCHING = 0.8
 def summary_lines(results: Results, brief: bool = False) -> Iterator[str]:
     """In `brief` form, long tables are cut short and the estimates are left out."""
     job, blocks = results.job, []
-    for number, dataset in enumerate(results.datasets, 1):
+    for dataset, given in zip(results.datasets, job.datasets, strict=True):
         alignment = dataset.alignment
-        source = alignment.source + (f", data set {number}" if len(results.datasets) > 1 else "")
+        source = ", ".join(filter(None, (alignment.source, job.describe(given))))
         heading = (
             f"{source}: {len(alignment.names)} sequences, {counted(alignment.n_sites, 'codon')}, "
             f"{alignment.code.name} code, {job.matrix.frequencies}"
         )
-        sections = [_pairs(dataset, brief)] if dataset.pairs else _fit_sections(dataset, brief)
+        if dataset.pairs is None:
+            sections = _fit_sections(dataset, brief)
+        else:
+            from .paml_pairs import pairs_table
+
+            sections = [pairs_table(alignment, dataset.pairs, brief)]
         if not job.each_foreground and any(choice.uses_labels for choice in job.models):
             sections.insert(0, cut(list(_foregrounds(dataset, brief)), brief))
         blocks.append((heading, sections))
@@ -57,7 +62,8 @@ def _fit_sections(dataset: DatasetResult, brief: bool) -> list[list[str]]:
         list(_sites(dataset, names, brief)),
     ]
     if any(
-        f.model.has_speeds or f.model.family in ("Nonsynonymous", "RELAX") for f in dataset.fits
+        (f.rate_variation and f.model.has_speeds) or f.model.family in ("Nonsynonymous", "RELAX")
+        for f in dataset.fits
     ):
         from .rate_summary import rate_sections
 
@@ -138,16 +144,3 @@ def _notes(dataset: DatasetResult) -> list[str]:
     if any(test.is_asymptotic and test.null.at_bounds for test in dataset.tests):
         lines.append("A parameter on a bound in the null model makes an asymptotic p approximate.")
     return lines + citations(dataset.fits)
-
-
-def _pairs(dataset: DatasetResult, brief: bool) -> list[str]:
-    names = dataset.alignment.names
-    rows = [
-        (
-            names[pair.first],
-            names[pair.second],
-            *(f"{x:.4f}" for x in (pair.divergence.lengths, *pair.divergence[3:])),
-        )
-        for pair in dataset.pairs
-    ]
-    return cut(table(("Pair", "", "t", "dN/dS", "dN", "dS"), rows, numeric=(2, 3, 4, 5)), brief)

@@ -1,12 +1,12 @@
 """Small pieces of layout that several files share."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .. import __version__
-from ..analyses.results import Fit, SitePosteriors
+from ..analyses.results import Divergence, Fit, SitePosteriors
 from ..data.alignment import CodonAlignment
 from ..data.newick import format_newick
 from ..data.tree import Tree
@@ -101,3 +101,7 @@ def table(
         ).rstrip()
         for line in cells
     ]
+
+
+def divergence_fields(divergence: Divergence) -> dict[str, Any]:
+    return dict(zip(("t", "N", "S", "omega", "dN", "dS"), divergence, strict=True))
