@@ -68,6 +68,7 @@ class PamlFiles:
         yield from paml_data.usage_tables(alignment, paml_data.codon_counts(alignment))
         if verbose > 0 and alignment.n_partitions == 1:
             yield paml_data.model_frequencies(alignment, data.frequencies)
+        yield "\n" * (alignment.n_partitions == 1)
         yield from paml_data.counted_table(alignment, data.counted)
 
     def _main(self, given: Dataset, dataset: DatasetResult) -> Iterator[str]:
@@ -75,7 +76,7 @@ class PamlFiles:
         if given.gene in (None, 1):
             yield from self._description(given, dataset.whole or dataset, dataset)
         if given.gene:
-            yield _gene_heading(given, dataset)
+            yield _gene_heading(given, dataset) + "\n"
             yield from paml_data.counted_table(alignment, dataset.counted)
         if dataset.pairs is not None:
             from .paml_pairs import pairs_main
@@ -98,8 +99,7 @@ class PamlFiles:
                 yield self._time_used
         for comparison in dataset.tree_comparisons:
             yield from comparison_block(comparison)
-        is_last = given.whole is None or given.gene == given.whole.n_partitions
-        if is_last and (dataset.tree_comparisons or not self._is_list):
+        if _is_last(given) and (dataset.tree_comparisons or not self._is_list):
             yield self._time_used
 
     def _header(self, alignment: CodonAlignment, dataset: DatasetResult) -> Iterator[str]:
@@ -136,21 +136,23 @@ class PamlFiles:
         yield f"treef: {options.treefile})\n"
         for given, dataset in zip(self._job.datasets, self._datasets, strict=True):
             if given.gene in (None, 1):
-                yield f"\t{given.number}\n" if self._has_several else "\n"
+                yield f"\t{given.number}\n" if self._has_several else "\n" * (not given.gene)
             if given.gene:
-                yield _gene_heading(given, dataset)
+                yield _gene_heading(given, dataset) + "\n" * _is_last(given)
             letters = first_residues(dataset.alignment)
             for fit in dataset.fits:
                 if self._is_list:
                     yield f"\nNSsites {_heading(fit)}\n"
                 if fit.ancestors:
-                    yield f"\nTREE # {fit.setting.number:2d}\n"
+                    yield f"\nTREE # {fit.setting.number:2d}\n" + "\n" * bool(fit.neb)
                 if fit.neb:
                     yield from rst_posteriors(fit, letters, dataset.alignment.names[0])
                 if fit.ancestors:
                     from .paml_ancestors import codon_ancestors_rst
 
-                    yield from codon_ancestors_rst(dataset, fit, fit.ancestors, options.verbose)
+                    lines = codon_ancestors_rst(dataset, fit, fit.ancestors, options.verbose)
+                    yield next(lines)[bool(fit.neb) :]  # the posteriors end in a blank line
+                    yield from lines
             if dataset.pairs is not None:
                 from .paml_pairs import pairs_rst
 
@@ -182,7 +184,7 @@ class PamlFiles:
             best = best_tree(comparison).fit
             yield f"\t{best.setting.number}\t{best.log_likelihood:.3f}"
             yield row("\t%.3f", [support.p_rell for support in comparison])
-        yield "\n" * (2 if given.whole and given.gene == given.whole.n_partitions else 1)
+        yield "\n" * (2 if given.gene and _is_last(given) else 1)
 
     def _fits(self) -> Iterator[tuple[DatasetResult, Fit]]:
         return ((dataset, fit) for dataset in self._datasets for fit in dataset.fits)
@@ -250,9 +252,14 @@ class PamlFiles:
                 yield from pairs_matrix(dataset.alignment, dataset.pairs, quantity)
 
 
+def _is_last(given: Dataset) -> bool:
+    """Among the genes of its alignment."""
+    return given.whole is None or given.gene == given.whole.n_partitions
+
+
 def _gene_heading(given: Dataset, dataset: DatasetResult) -> str:
     sizes = (given.gene or 1, dataset.alignment.n_sites, dataset.patterns.n_patterns)
-    return "\n\nGene %2d  ls:%4d  npatt:%4d\n" % sizes
+    return "\nGene %2d  ls:%4d  npatt:%4d\n" % sizes
 
 
 def _heading(fit: Fit) -> str:

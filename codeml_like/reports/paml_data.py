@@ -41,7 +41,8 @@ def alignment_listing(alignment: CodonAlignment, patterns: Patterns, verbose: in
 
 def gene_file(alignment: CodonAlignment) -> Iterator[str]:
     rows = (letters(alignment, codons) for codons in alignment.codons)
-    return sequence_listing(alignment.names, rows, 3 * alignment.n_sites, None, 3)
+    yield f"{len(alignment.names):8d}{3 * alignment.n_sites:8d}\n"
+    yield from sequence_lines(alignment.names, rows, 3)
 
 
 def codon_counts(alignment: CodonAlignment) -> np.ndarray:
@@ -118,7 +119,7 @@ def model_frequencies(alignment: CodonAlignment, frequencies: np.ndarray) -> str
 
 
 def counted_table(alignment: CodonAlignment, counted: Sequence[CountedDistances]) -> Iterator[str]:
-    yield "\n\n\nNei & Gojobori 1986. dN/dS (dN, dS)\n"
+    yield "\n\nNei & Gojobori 1986. dN/dS (dN, dS)\n"
     if not alignment.is_clean:
         yield "(Pairwise deletion)\n"
     yield "(Note: This matrix is not used in later ML. analysis.\n"

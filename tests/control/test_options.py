@@ -20,28 +20,12 @@ from control.study import (
 @pytest.mark.parametrize(
     ("key", "value"),
     [
-        *[("seqtype", number) for number in (None, 2, 3)],
-        *[("runmode", number) for number in (-3, 1, 2, 3, 4, 5)],
-        *[("NSsites", number) for number in (4, 5, 6, 9, 10, 11, 12, 13, 14, "0 1 5")],
-        *[("CodonFreq", name) for name in (6, 7, "F61")],
-        *[("ndata", f"1 {word}") for word in ("separate_trees", "maintree", "maintree 0")],
-        *[
-            ("models", name)
-            for name in (
-                "B",
-                "Dual(1x3)",
-                "Dual(20x20)",
-                "M3(2x2)",
-                "M0+G",
-                "Proportional+G+I",
-                "Dual(2x2)+G+I",
-                "M7(5)",
-                "M3(1)",
-                "M3(101)",
-            )
-        ],
-        *[(key, 1) for key in ("aaDist", "bootstrap", "clock", "estFreq", "getSE", "NShmm")],
-        *[("fix_alpha", 0), ("alpha", 0.5), ("fix_blength", 3)],
+        ("seqtype", 4),
+        *[("runmode", number) for number in (-1, 6, "-3 1 2")],
+        *[("NSsites", number) for number in (14, "0 1 15")],
+        *[("models", name) for name in ("C", "Dual(1x3)", "Dual(20x20)", "M3(2x2)", "M1a+G")],
+        *[("models", name) for name in ("Proportional+G+I", "Dual(2x2)+G+I", "M3(1)", "M3(101)")],
+        *[("CodonFreq", "F61"), ("aaDist", 11), ("NShmm", 1), ("clock", 3), ("clock", 5)],
         *[
             ("model", 5),
             ("analysis", "misfits"),
@@ -59,7 +43,11 @@ def test_unsupported_options_are_refused_by_name(key, value):
 @pytest.mark.parametrize(
     ("keys", "phrase"),
     [
-        ({"model": 2, "NSsites": 3}, "3 is not supported with model = 2"),
+        ({"model": 2, "NSsites": 7}, "7 is not supported with model = 2"),
+        ({"NSsites": 1, "fix_alpha": 0}, "gamma rates go with M0 alone"),
+        ({"alpha": 0.5, "rho": 0.3}, "rho = 0.3"),
+        ({"alpha": 0.5, "runmode": -2}, "alpha = 0.5"),
+        ({"models": "RELAX", "clock": 1}, "no clock"),
         ({"model": 1, "NSsites": 2}, "2 is not supported with model = 1"),
         ({"model": 2, "NSsites": "0 2"}, "a list needs model = 0"),
         ({"NSsites": 2}, "model is not set"),
@@ -92,9 +80,9 @@ def test_too_many_clades_are_refused():
     assert "limit of 100" in refused(tree=LABELLED.replace("#1", "#101"), models="CmC")
 
 
-def test_partitions_are_refused():
+def test_site_models_refuse_partitions():
     alignment = phylip(SEQUENCES).replace("180\n", "180 G\nG 2 20 40\n")
-    assert "Mgene" in refused(alignment=alignment, Mgene=4)
+    assert "Mgene" in refused(alignment=alignment, Mgene=4, NSsites=1)
 
 
 def test_keys_that_do_not_apply_change_nothing():

@@ -68,7 +68,6 @@ def test_mistakes_are_named(lines, phrases):
         ("NSsites = 1 and 2", "M1a", "ends before 'and'"),
         ("NSsites = 2\nmodels = M1a", "M1a", "models takes its place"),
         ("NSsites = 1\nfix_omega = 1", "M1a", "no omega to fix"),
-        ("RateAncestor = 1", "M0", "RateAncestor = 1: ancestral reconstruction is not supported"),
     ],
 )
 def test_doubtful_lines_give_a_warning(lines, model, phrase):
