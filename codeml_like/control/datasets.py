@@ -18,6 +18,8 @@ from ..data.tree_reader import has_nexus_tree, read_tip_names, read_trees
 from .paths import NamedFile
 from .syntax import Settings
 
+_SEARCHES_WITHOUT_START = (2, 3, 4)
+
 
 class DatasetReader:
     def __init__(
@@ -29,14 +31,15 @@ class DatasetReader:
         self._warn = warn
         self._last_read: tuple[NamedFile, str] | None = None
 
-    def alignments(self) -> list[Alignment]:
+    def alignments(self, protein: bool = False) -> list[Alignment]:
         settings, seqfile = self._settings, self._seqfile
         if seqfile is None:
             raise settings.error("seqfile", "name the alignment.")
         count = max(1, settings.integer("ndata", 1))
         if any(word in settings.text("ndata") for word in ("separate", "maintree")):
             raise settings.error("ndata", "only a plain number of data sets is supported.")
-        return read_alignments(self._text(seqfile), seqfile.name, self._warn, count)
+        kind = {"protein": True} if protein else {}
+        return read_alignments(self._text(seqfile), seqfile.name, self._warn, count, **kind)
 
     def trees(self, names: Sequence[str], timing: str) -> list[Tree]:
         """Checked for what `timing` needs of them."""
@@ -69,10 +72,11 @@ class DatasetReader:
         """As codons."""
         code = self._code()
         clean = job.pairwise or bool(self._settings.integer("cleandata", 0))
+        needs_trees = not job.pairwise and job.search not in _SEARCHES_WITHOUT_START
         datasets = []
         for number, read in enumerate(self.alignments(), 1):
             alignment = to_codons(read, code, clean, self._warn)
-            trees = () if job.pairwise else self._trees(job, alignment)
+            trees = self._trees(job, alignment) if needs_trees else ()
             if alignment.n_partitions == 1 or self._settings.integer("Mgene", 0) != 1:
                 datasets.append(Dataset(alignment, trees, number))
                 continue
