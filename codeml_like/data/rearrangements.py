@@ -1,6 +1,7 @@
-"""Other trees on the same tips: nearest-neighbour interchanges, and new roots."""
+"""Trees made from others: by interchanges, joins, new tips and new roots."""
 
 from collections.abc import Collection, Iterator
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,50 @@ def interchanged(tree: Tree, move: Interchange) -> Tree:
     parents, traded = tree.parents.copy(), [move.lower, move.beside]
     parents[traded] = parents[traded[::-1]]
     return _hung_from(tree._replace(parents=parents), tree.root)
+
+
+def star_tree(source: str, n_tips: int) -> Tree:
+    tips = np.arange(n_tips)
+    return Tree(source, n_tips, np.full(n_tips, n_tips), tips, 0 * tips, None)
+
+
+def joins(tree: Tree) -> Iterator[tuple[int, int]]:
+    """The pairs of branches that could be joined at the first polytomy of an unrooted tree."""
+    for node, below in enumerate(branches_below(tree)):
+        n_neighbours = len(below) + (node != tree.root)
+        if n_neighbours > 3:
+            # Among four neighbours, joining two is the same as joining the other two.
+            return islice(combinations(below, 2), 3 if n_neighbours == 4 else None)
+    return iter(())
+
+
+def joined(tree: Tree, pair: tuple[int, int], share: float = 0.1) -> Tree:
+    """Two sister branches on a new one, which takes `share` of the shorter's length from both."""
+    return _hung_from(_on_new_branch(tree, list(pair), share), tree.root)
+
+
+def with_next_tip(tree: Tree, branch: int) -> Tree:
+    """With one more tip, on a branch of length 0 from the middle of `branch`."""
+    tip = tree.n_tips
+    children = tree.children + (tree.children >= tip)
+    renumbered = tree._replace(n_tips=tip + 1, parents=tree.parents + 1, children=children)
+    split = _on_new_branch(renumbered, [branch], 0.5)
+    grown = split._replace(
+        parents=np.append(split.parents, split.children[branch]),
+        children=np.append(split.children, tip),
+        labels=np.append(split.labels, 0),
+        lengths=None if split.lengths is None else np.append(split.lengths, 0),
+    )
+    return _hung_from(grown, grown.root)
+
+
+def clades(tree: Tree) -> list[int]:
+    """For each branch, the tips below it as the bits of a number."""
+    below = [1 << tip for tip in range(tree.n_tips)] + [0] * (tree.n_branches + 1 - tree.n_tips)
+    children = tree.children.tolist()
+    for parent, child in zip(tree.parents[::-1].tolist(), reversed(children), strict=True):
+        below[parent] |= below[child]
+    return [below[child] for child in children]
 
 
 def rooted_on(tree: Tree, branch: int) -> Tree:
@@ -96,6 +141,23 @@ def smaller_side(tree: Tree, branch: int) -> tuple[int, ...]:
     end = first + int(tree.sum_below(np.ones(tree.n_tips))[branch])
     sides = tips[first:end].tolist(), tips[:first].tolist() + tips[end:].tolist()
     return tuple(sorted(min(sides, key=len)))
+
+
+def _on_new_branch(tree: Tree, sisters: list[int], share: float) -> Tree:
+    """The new branch takes the place of the first sister. The result is not yet in order."""
+    first, lengths = sisters[0], tree.lengths
+    node, parents = int(tree.parents.max()) + 1, tree.parents.copy()
+    parents[sisters] = node
+    if lengths is not None:
+        taken, lengths = share * lengths[sisters].min(), lengths.copy()
+        lengths[sisters] -= taken
+        lengths = np.insert(lengths, first, taken)
+    return tree._replace(
+        parents=np.insert(parents, first, tree.parents[first]),
+        children=np.insert(tree.children, first, node),
+        labels=np.insert(tree.labels, first, 0),
+        lengths=lengths,
+    )
 
 
 def _hung_from(edges: Tree, root: int) -> Tree:
