@@ -61,7 +61,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
 
     run = command("run", help="run a control file, with progress and a summary")
     simulate = command("simulate", help="write alignments simulated under a model")
-    drop_ins = [command("codeml"), command("baseml", "baseml.ctl", help="act as baseml does")]
+    drop_ins = [command("codeml")]
+    drop_ins += [command(name, f"{name}.ctl", help=f"act as {name} does") for name in PROGRAMS[1:]]
     for sub in drop_ins:
         sub.add_argument("--stdout-no-buf", action="store_true", help=argparse.SUPPRESS)
     for sub in (run, simulate, *drop_ins):
@@ -73,7 +74,6 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         "shims", help="write launchers for PAML's names into a folder, for PATH"
     )
     shims.add_argument("folder", metavar="DIR")
-    command("yn00")
     chibar2 = commands.add_parser("chibar2", help="p-values and points of chi-bar-squared")
     chibar2.add_argument("statistic", nargs="?", type=float, help="twice a difference in lnL")
     mixture = chibar2.add_mutually_exclusive_group(required=True)
@@ -99,7 +99,14 @@ def _resources(options: argparse.Namespace) -> dict[str, Any]:
 def _run(options: argparse.Namespace) -> None:
     from .api import run_control
     from .control.reader import Control
+    from .control.yn00_keys import is_for_yn00
 
+    if is_for_yn00(options.control):
+        from .yn00 import run_yn00
+
+        cores = _resources(options)["default_threads"]
+        say("".join(run_yn00(options.control, True, options.threads, cores)[1]), sys.stdout)
+        return
     control = Control(options.control, follow_seqfile=True)
     with progress_line() as progress:
         run = run_control(control, progress=progress, **_resources(options))
@@ -133,11 +140,23 @@ def _drop_in(options: argparse.Namespace) -> None:
     say("".join(run.pipeline_log), sys.stdout)
 
 
+def _yn00(options: argparse.Namespace) -> None:
+    from .yn00 import run_yn00
+
+    say("".join(run_yn00(options.control, False, options.threads)[0]), sys.stdout)
+
+
 def _check(options: argparse.Namespace) -> None:
     from .control.reader import Control
+    from .control.yn00_keys import is_for_yn00
     from .reports.files import check_outputs
     from .reports.job_description import describe_job, describe_site_job
 
+    if is_for_yn00(options.control):
+        from .yn00 import check_yn00
+
+        say("".join(check_yn00(options.control)), sys.stdout)
+        return
     control = Control(options.control, follow_seqfile=True)
     check_outputs(control.output, control.inputs)
     if control.has_nucleotides:
@@ -185,13 +204,9 @@ def _shims(options: argparse.Namespace) -> None:
     folder = write_shims(options.folder)
     say(
         f"Wrote launchers into {folder}. Put that folder first on PATH.\n"
-        "codeml and baseml then run pycodeml; yn00 passes on to PAML's own, later on PATH.\n",
+        "codeml, baseml and yn00 then run pycodeml.\n",
         sys.stdout,
     )
-
-
-def _unsupported(options: argparse.Namespace) -> None:
-    raise InputError(f"{options.command} is not supported. Install PAML, and put its own on PATH.")
 
 
 _ACTIONS = {
@@ -199,6 +214,7 @@ _ACTIONS = {
     "simulate": _simulate,
     "codeml": _drop_in,
     "baseml": _drop_in,
+    "yn00": _yn00,
     "chibar2": _chibar2,
     "embeddable": _embeddable,
     "check": _check,
@@ -222,7 +238,7 @@ def main() -> int:
     status = 1
     try:
         options = _parse(arguments)
-        _ACTIONS.get(options.command, _unsupported)(options)
+        _ACTIONS[options.command](options)
         return 0
     except InputError as error:
         problem = str(error)

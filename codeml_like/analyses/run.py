@@ -70,6 +70,14 @@ def _run_dataset(
 
         result = result._replace(pairs=fit_pairs(job, alignment, warn, progress))
 
+    if job.search:
+        from .tree_search import search_codon_tree
+
+        search = search_codon_tree(job, dataset, workspace, progress)
+        result, dataset = result._replace(search=search), dataset._replace(trees=(search.tree,))
+        job = job._replace(tree_lengths="start", given=None)
+        vectors = VectorReader(search.given) if search.given else None
+
     fits_by_tree = []
     for number, tree in enumerate(dataset.trees, 1):
         tell = prefixed(progress, f"tree {number}: " if len(dataset.trees) > 1 else "")

@@ -44,6 +44,17 @@ def input_file(settings: Settings, key: str, base: Path) -> NamedFile | None:
     return NamedFile(readings[0], _path(base, readings[0]))
 
 
+def base_folder(settings: Settings, control: Path, follow_seqfile: bool) -> Path:
+    """Where relative paths start: beside the control file if the alignment is only there."""
+
+    def has_seqfile(folder: Path) -> bool:
+        seqfile = input_file(settings, "seqfile", folder)
+        return seqfile is not None and seqfile.is_present
+
+    moves = follow_seqfile and not has_seqfile(Path()) and has_seqfile(control.parent)
+    return control.parent if moves else Path()
+
+
 def output_file(settings: Settings, key: str, base: Path) -> NamedFile | None:
     """The first word, as in codeml, unless the words go on to a folder or an extension."""
     readings = _readings(settings.raw(key).replace("\\", "/"))[::-1]

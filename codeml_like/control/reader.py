@@ -20,13 +20,14 @@ from ..data.limits import (
 from ..data.text import parse_number, read_text
 from ..data.tree import Tree
 from ..engine.parameters import LENGTHS
+from ..models.catalogue import ModelChoice
 from ..models.codon_matrix import HIT_RATES, CodonMatrix
 from ..reports.options import Asked, OutputOptions, baseml_files, codeml_files
 from . import model_keys, simulation_keys, tree_keys
 from .datasets import DatasetReader
 from .given_values import read_given_values
 from .matrix_keys import matrix_options
-from .paths import input_file, output_file
+from .paths import base_folder, input_file, output_file
 from .syntax import Settings
 
 if TYPE_CHECKING:
@@ -64,13 +65,7 @@ class Control:
                 "docs/from-hyphy.md gives the key for each of HyPhy's options."
             )
         self._settings = settings = Settings(text, name, self._warn)
-
-        def has_seqfile(folder: Path) -> bool:
-            seqfile = input_file(settings, "seqfile", folder)
-            return seqfile is not None and seqfile.is_present
-
-        moves = follow_seqfile and not has_seqfile(Path()) and has_seqfile(path.parent)
-        base = path.parent if moves else Path()
+        base = base_folder(settings, path, follow_seqfile)
         self._seqfile = input_file(settings, "seqfile", base)
         self._treefile = input_file(settings, "treefile", base)
         self._fitnesses = input_file(settings, "fitnesses", base)
@@ -151,8 +146,8 @@ class Control:
         settings, job = self._settings, self._options(default_threads)
         options = simulation_keys.simulate_options(settings, self._fitnesses)
         job = job._replace(tests=(), simulation=options)
-        if job.pairwise or job.each_foreground:
-            key = "runmode" if job.pairwise else "foreground"
+        if job.pairwise or job.search or job.each_foreground:
+            key = "foreground" if job.each_foreground else "runmode"
             raise settings.error(key, "a simulation needs one tree with one set of labels.")
         if options.generator == "null" and len(job.models) > 1:
             key = "models" if "models" in settings else "NSsites"
@@ -212,6 +207,9 @@ class Control:
             raise settings.mistake
         self._refuse_unsupported()
         models = model_keys.model_choices(settings, pairwise, self._warn)
+        search = max(tree_keys.run_mode(settings), 0)
+        if search:
+            self._check_search(models)
         genes = settings.integer("Mgene", 0, 0, 4)
         return Job(
             datasets=(),
@@ -219,7 +217,8 @@ class Control:
             matrix=matrix_options(settings, self._given.parent, models, pairwise, self._warn),
             pairwise=pairwise,
             pair_priors=tree_keys.pair_priors(settings),
-            tree_lengths="ignore" if pairwise else tree_keys.timing_kind(settings),
+            search=search,
+            tree_lengths="ignore" if pairwise or search else tree_keys.timing_kind(settings),
             standard_errors=settings.integer("getSE", 0, 0, 2),
             ancestors=0 if pairwise else model_keys.ancestor_detail(settings),
             own_frequencies=genes in (2, 4),
@@ -235,11 +234,29 @@ class Control:
     def _checked(self, job: Job, datasets: tuple[Dataset, ...]) -> Job:
         job = job._replace(datasets=datasets)
         for dataset in job.datasets:
+            if job.search:
+                from ..analyses.tree_search import check_search
+
+                try:
+                    check_search(job.search, len(dataset.alignment.names))
+                except InputError as error:
+                    raise self._settings.error("runmode", str(error)) from None
             if dataset.alignment.n_partitions > 1:
                 self._check_partitions(job, dataset.alignment)
             for tree in dataset.trees:
                 self._check_models(job, dataset.alignment, tree)
         return job._replace(warnings=tuple(dict.fromkeys(self._warnings)))
+
+    def _check_search(self, models: tuple[ModelChoice, ...]) -> None:
+        settings, (choice, *others) = self._settings, models
+        if others or choice.uses_labels or choice.family in ("free-ratio", "LineageDual"):
+            raise settings.error(
+                "runmode", "a tree search takes one model, in which all branches are alike."
+            )
+        if settings.integer("clock", 0):
+            raise settings.error("clock", "a tree search has no root, and so no clock.")
+        if settings.text("analysis").lower() not in ("", "none"):
+            raise settings.error("analysis", "find the tree first, and then name it in treefile.")
 
     def _check_partitions(self, job: Job, alignment: CodonAlignment) -> None:
         matrix = CodonMatrix(job.matrix, alignment, alignment.codons)
@@ -265,9 +282,13 @@ class Control:
             )
         if settings.integer("seqtype", 1) != 1:
             raise settings.error("seqtype", "only codons, 1, and nucleotides, 0, are supported.")
-        if tree_keys.run_mode(settings) not in (0, tree_keys.PAIRS, tree_keys.BAYESIAN_PAIRS):
+        if tree_keys.run_mode(settings) not in (
+            tree_keys.BAYESIAN_PAIRS,
+            tree_keys.PAIRS,
+            *range(6),
+        ):
             raise settings.error(
-                "runmode", "only 0 (given trees), -2 and -3 (pairs) are supported."
+                "runmode", "the choices are 0 (given trees), 1 to 5 (searches), -2 and -3 (pairs)."
             )
         for key in _NEED_NUCLEOTIDES:
             if settings.text(key) not in ("", "0"):

@@ -22,7 +22,6 @@ _OWN = (
 KEYS = _PAML.split() + _OWN.split()
 
 _SIGNIFICANT = 8  # codeml compares no more of a key than this
-_BY_NAME = {key.lower(): key for key in KEYS}
 _BY_START = {key[:_SIGNIFICANT].lower(): key for key in _PAML.split()}
 _BEFORE_COMMENT = r"""(?:[^*#'"]+|'[^']*'|"[^"]*"|['"])*"""
 
@@ -40,8 +39,9 @@ class Settings:
     A faulty line is kept in `mistake`, so that the outputs can be cleared before it is reported.
     """
 
-    def __init__(self, text: str, source: str, warn: Warn) -> None:
+    def __init__(self, text: str, source: str, warn: Warn, keys: Collection[str] = KEYS) -> None:
         self.source = source
+        self._by_name = {key.lower(): key for key in keys}
         self.mistake: InputError | None = None
         self._warn = warn
         self._lines: dict[str, Line] = {}
@@ -57,10 +57,11 @@ class Settings:
         place = at_line(self.source, index)
         word, equals, value = (part.strip() for part in line.partition("="))
         is_setting = equals and len(word.split()) == 1
-        key = _BY_NAME.get(word.lower()) or _BY_START.get(word[:_SIGNIFICANT].lower())
-        if not is_setting or key is None:
+        key = self._by_name.get(word.lower()) or _BY_START.get(word[:_SIGNIFICANT].lower(), "")
+        if not is_setting or key.lower() not in self._by_name:
+            keys = list(self._by_name.values())
             self.mistake = self.mistake or InputError(
-                f"{place}: {quoted(word)} is not a known key.{suggestion(word, KEYS)}"
+                f"{place}: {quoted(word)} is not a known key.{suggestion(word, keys)}"
                 if is_setting
                 else f"{place}: {excerpt(line)} is not of the form key = value. "
                 "If it is a comment, start it with *."
@@ -76,7 +77,7 @@ class Settings:
             self._remarks[key, "repeat"] = f"{place}: {key} is set again. This last value is used."
         self._lines[key] = Line(index, value, text)
         for other in re.findall(r"[\s;,](\w+)\s*=", text):
-            if other.lower() in _BY_NAME and key != "parameters" and not self.mistake:
+            if other.lower() in self._by_name and key != "parameters" and not self.mistake:
                 self.mistake = self.error(
                     key, f"put {other} on a line of its own or, if it is a comment, after a *."
                 )

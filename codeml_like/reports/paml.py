@@ -83,6 +83,12 @@ class PamlFiles:
 
             yield from pairs_main(self._job, alignment, dataset.pairs)
             return
+        if dataset.search:
+            from .paml_search import search_block
+
+            yield from search_block(alignment, dataset.search)
+            yield self._time_used * _is_last(given)
+            return
         on_first_tree = {
             (fit.model.name, fit.setting.foreground): fit for fit in reversed(dataset.fits)
         }
@@ -140,7 +146,11 @@ class PamlFiles:
             if given.gene:
                 yield _gene_heading(given, dataset) + "\n" * _is_last(given)
             letters = first_residues(dataset.alignment)
-            for fit in dataset.fits:
+            if dataset.search:
+                from .paml_search import search_rst
+
+                yield from search_rst(dataset.search)
+            for fit in _shown(dataset):
                 if self._is_list:
                     yield f"\nNSsites {_heading(fit)}\n"
                 if fit.ancestors:
@@ -168,7 +178,7 @@ class PamlFiles:
             yield f"\t{bases[1] + bases[3]:.4f}"
         if given.gene:
             yield f"{given.gene}\t{dataset.alignment.n_sites}\t{dataset.patterns.n_patterns}"
-        for fit in dataset.fits:
+        for fit in _shown(dataset):
             yield row("\t%.3f", [*fit.vector, fit.log_likelihood])
             if fit.divergence and not fit.model.has_site_classes and has_details(fit):
                 yield row("\t%.4f", [fit.divergence.dn.sum(), fit.divergence.ds.sum()])
@@ -187,7 +197,7 @@ class PamlFiles:
         yield "\n" * (2 if given.gene and _is_last(given) else 1)
 
     def _fits(self) -> Iterator[tuple[DatasetResult, Fit]]:
-        return ((dataset, fit) for dataset in self._datasets for fit in dataset.fits)
+        return ((dataset, fit) for dataset in self._datasets for fit in _shown(dataset))
 
     def _rst2(self) -> Iterator[str]:
         for dataset, fit in self._fits():
@@ -250,6 +260,11 @@ class PamlFiles:
         for dataset in self._datasets:
             if dataset.pairs is not None:
                 yield from pairs_matrix(dataset.alignment, dataset.pairs, quantity)
+
+
+def _shown(dataset: DatasetResult) -> list[Fit]:
+    """After a search, PAML's files hold its stages and not the details of a fit."""
+    return [] if dataset.search else dataset.fits
 
 
 def _is_last(given: Dataset) -> bool:

@@ -11,7 +11,7 @@ SUPPORTED_EXTENDED = (
     "ambiguity_hepatitisD codonfreq4_f1x4mg codonfreq5_f3x4mg hkyrev icode4 icode5 icode8 "
     "in_codeml_fixed in_codeml_start input_fasta input_interleaved input_nexus method1_coxi "
     "method1_encenv ndata_plain several_trees verbose ancestor_m0 ancestor_m2a clock1 codon_gamma "
-    "fix_blength3 getse mgene0 mgene1 mgene2 mgene3 mgene4"
+    "fix_blength3 getse mgene0 mgene1 mgene2 mgene3 mgene4 tree_search"
 )
 CASES = [f"core/{path.name}" for path in sorted(SHARED.glob("cases/core/*"))]
 CASES += [f"extended/{name}" for name in SUPPORTED_EXTENDED.split()]
