@@ -100,7 +100,7 @@ def fit_warnings(alignment: CodonAlignment, fit: Fit) -> Iterator[str]:
             "branches have no substitutions. Such idle parameters count in np, but not in the "
             "degrees of freedom of a test."
         )
-    if fit.model.family == "A" and not foreground:
+    if fit.model.family in ("A", "B") and not foreground:
         changes = _changes(alignment, tree, fit.values)
         if changes[tree.labels == 1].sum() < _NO_CHANGE:
             yield f"{name}: the foreground has no substitutions, so omega2 cannot be estimated."

@@ -48,7 +48,7 @@ def model_choices(settings: Settings, pairwise: bool, warn: Warn) -> tuple[Model
             "omega = 1 have names of their own, as in models = A_null A, or models = M8a M8.",
         )
     if (
-        (choice.n_classes and choice.family not in ("M0", "M7", "M8"))
+        (choice.n_classes and "(" in choice.name)
         or choice.family.startswith("RELAX")
         or choice.fixed_omega not in (None, omega)
     ):
