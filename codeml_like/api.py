@@ -39,7 +39,7 @@ def run_control(
     journal = None if is_stream(output.outfile) else output.journal
     clear_outputs(output, control.inputs)
     progress("reading")
-    if control.has_nucleotides:
+    if control.has_site_job:
         from .analyses.site_run import run_site_job
 
         site_job = _overridden(control.site_job(default_threads), threads, seed)
@@ -75,7 +75,7 @@ def _codon_files(results: "Results", control: Control, start: float) -> tuple[Ru
 
 
 def _site_files(results: "SiteResults", control: Control, start: float) -> tuple[Run, dict]:
-    from .reports.baseml import BasemlFiles, baseml_log
+    from .reports.site_files import SiteFiles
     from .reports.site_json import site_json_text
     from .reports.site_summary import site_summary_lines
 
@@ -86,12 +86,21 @@ def _site_files(results: "SiteResults", control: Control, start: float) -> tuple
             for fit in result.fits:
                 yield from ancestors_fasta(result, fit)
 
-    contents = BasemlFiles(results, control.output).contents()
+    seconds = time.monotonic() - start
+    if control.has_amino_acids:
+        from .reports.aaml import AamlFiles
+
+        files: SiteFiles = AamlFiles(results, control.output, seconds)
+    else:
+        from .reports.baseml import BasemlFiles
+
+        files = BasemlFiles(results, control.output, seconds)
+    genes = files.gene_files()
+    contents = files.contents() | genes
     contents[".json"] = site_json_text(results)
     contents[".summary.txt"] = site_summary_lines(results)
     contents[".ancestors.fasta"] = ancestors()
-    log = baseml_log(results, time.monotonic() - start)
-    return Run(results, site_summary_lines(results, True), log), contents
+    return Run(results, site_summary_lines(results, True), files.log(), tuple(genes)), contents
 
 
 def simulate_control(

@@ -22,7 +22,7 @@ from ..data.tree import Tree
 from ..engine.parameters import LENGTHS
 from ..models.catalogue import ModelChoice
 from ..models.codon_matrix import HIT_RATES, CodonMatrix
-from ..reports.options import Asked, OutputOptions, baseml_files, codeml_files
+from ..reports.options import Asked, OutputOptions, aaml_files, baseml_files, codeml_files
 from . import model_keys, simulation_keys, tree_keys
 from .datasets import DatasetReader
 from .given_values import read_given_values
@@ -73,14 +73,18 @@ class Control:
         named = [file.path for file in (self._seqfile, self._treefile, self._fitnesses) if file]
         is_for_baseml = program == "baseml" or ("seqtype" not in settings and "baseml" in path.name)
         self.has_nucleotides = is_for_baseml or self._lenient("seqtype", 1) == 0
+        self.has_amino_acids = not self.has_nucleotides and self._lenient("seqtype", 2) in (2, 3)
+        # Whether all sites of a partition share one rate matrix.
+        self.has_site_job = self.has_nucleotides or self.has_amino_acids
+        if self.has_amino_acids and (rate_file := input_file(settings, "aaRatefile", base)):
+            named.append(rate_file.path)
         self._given = base / ("in.baseml" if self.has_nucleotides else "in.codeml")
         self.inputs = [path, self._given, *named]
 
         outfile = output_file(settings, "outfile", base)
         if outfile is None:
             raise settings.mistake or settings.error("outfile", "name the main output file.")
-        first_word = [*settings.text("runmode").replace(";", " ").split(), ""][0]
-        pairwise = parse_number(first_word) in (tree_keys.PAIRS, tree_keys.BAYESIAN_PAIRS)
+        pairwise = self._first_number("runmode") in (tree_keys.PAIRS, tree_keys.BAYESIAN_PAIRS)
         verbose = self._lenient("verbose", 1)
         self.output = OutputOptions(
             base,
@@ -95,12 +99,20 @@ class Control:
     def _side_files(self, pairwise: bool, verbose: int) -> tuple[str, ...]:
         settings = self._settings
         has_gamma = "+G" in settings.text("models").upper() or not self._lenient("fix_alpha", 1)
-        has_gamma |= bool(parse_number([*settings.text("alpha").split(), ""][0]))
+        has_gamma |= bool(self._first_number("alpha"))
         ancestors, errors = (self._lenient(key, 0) for key in ("RateAncestor", "getSE"))
         asked = Asked(has_gamma, ancestors > 0, errors > 1)
+        if self.has_amino_acids:
+            has_matrix = self._first_number("model") in (8, 9)
+            return aaml_files(
+                pairwise, has_matrix or "REVAA" in settings.text("models").upper(), asked
+            )
         return (
             baseml_files(asked) if self.has_nucleotides else codeml_files(pairwise, verbose, asked)
         )
+
+    def _first_number(self, key: str) -> float | None:
+        return parse_number([*self._settings.text(key).replace(";", " ").split(), ""][0])
 
     def _lenient(self, key: str, default: int) -> int:
         try:
@@ -110,15 +122,21 @@ class Control:
             return default
 
     def site_job(self, default_threads: int = 1) -> "SiteJob":
-        """If `has_nucleotides`."""
+        """If `has_site_job`."""
         from .site_datasets import with_datasets
         from .site_keys import site_options
 
         settings = self._settings
         if settings.mistake:
             raise settings.mistake
-        job = site_options(settings, self._warn)
-        given = read_given_values(self._given, self._warn) if job.models else None
+        if self.has_amino_acids:
+            from .amino_acid_keys import amino_acid_options
+
+            job = amino_acid_options(settings, self._given.parent, self._datasets, self._warn)
+        else:
+            job = site_options(settings, self._warn)
+        is_fitted = job.models and not job.pairwise
+        given = read_given_values(self._given, self._warn) if is_fitted else None
         job = job._replace(given=given, **self._resources(default_threads))
         job = with_datasets(job, settings, self._datasets, self._warn)
         return job._replace(warnings=tuple(dict.fromkeys(self._warnings)))
@@ -141,7 +159,7 @@ class Control:
 
     def simulation_job(self, default_threads: int = 1) -> Job:
         """For `pycodeml simulate`: one alignment, one tree, and one model or fitnesses."""
-        if self.has_nucleotides:
+        if self.has_site_job:
             raise self._settings.error("seqtype", "only codons, seqtype = 1, can be simulated.")
         settings, job = self._settings, self._options(default_threads)
         options = simulation_keys.simulate_options(settings, self._fitnesses)
@@ -275,13 +293,11 @@ class Control:
 
     def _refuse_unsupported(self) -> None:
         settings = self._settings
-        if "seqtype" not in settings:
+        if settings.integer("seqtype", 1) != 1:
             raise settings.error(
                 "seqtype",
-                "codeml would read amino acids. Set it to 1 for codons, or to 0 for nucleotides.",
+                "write 1 for codons, 2 for amino acids, 3 for codons to translate, or 0 for nucleotides.",
             )
-        if settings.integer("seqtype", 1) != 1:
-            raise settings.error("seqtype", "only codons, 1, and nucleotides, 0, are supported.")
         if tree_keys.run_mode(settings) not in (
             tree_keys.BAYESIAN_PAIRS,
             tree_keys.PAIRS,

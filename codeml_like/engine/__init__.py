@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     # The modules compiled from pyx/. Cython checks their arguments at each call.
+    _amino_acid_pairs: Any
     _ancestors: Any
     _counting: Any
     _distributions: Any

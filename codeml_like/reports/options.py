@@ -19,6 +19,11 @@ def baseml_files(asked: "Asked") -> tuple[str, ...]:
     return (*fixed, *SUFFIXES[:2], *asked.files)
 
 
+def aaml_files(pairwise: bool, has_matrix: bool, asked: "Asked") -> tuple[str, ...]:
+    own = ("2AA.t",) if pairwise else ("lnf", *["AAratefile.dat"] * has_matrix, *asked.files)
+    return ("rst", "rst1", "rub", *own, *SUFFIXES[:2])
+
+
 class Asked(NamedTuple):
     """The options that add a file."""
 
