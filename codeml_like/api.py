@@ -20,7 +20,7 @@ AnyJob = TypeVar("AnyJob", Job, "SiteJob")
 class Run(NamedTuple):
     """A finished run, and its two forms for standard output."""
 
-    results: "Results | SiteResults"
+    results: "Results | SiteResults | None"  # None if there was nothing to analyse
     brief_summary: Iterable[str]
     pipeline_log: Iterable[str]
     more_files: tuple[str, ...] = ()  # whose names depend on the data
@@ -39,7 +39,10 @@ def run_control(
     journal = None if is_stream(output.outfile) else output.journal
     clear_outputs(output, control.inputs)
     progress("reading")
-    if control.has_site_job:
+    if control.sole_output:
+        files = control.file_job(seed)
+        run, contents = Run(None, files.log, files.log), files.contents
+    elif control.has_site_job:
         from .analyses.site_run import run_site_job
 
         site_job = _overridden(control.site_job(default_threads), threads, seed)

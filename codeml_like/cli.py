@@ -159,7 +159,9 @@ def _check(options: argparse.Namespace) -> None:
         return
     control = Control(options.control, follow_seqfile=True)
     check_outputs(control.output, control.inputs)
-    if control.has_site_job:
+    if control.sole_output:
+        lines = iter(control.file_job().description)
+    elif control.has_site_job:
         lines = describe_site_job(control.site_job(), control.output)
     else:
         job = control.simulation_job() if control.is_for_simulate else control.job()

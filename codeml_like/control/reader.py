@@ -24,6 +24,7 @@ from ..models.catalogue import ModelChoice
 from ..models.codon_matrix import HIT_RATES, CodonMatrix
 from ..reports.options import Asked, OutputOptions, aaml_files, baseml_files, codeml_files
 from . import model_keys, simulation_keys, tree_keys
+from .data_set_keys import sole_output
 from .datasets import DatasetReader
 from .given_values import read_given_values
 from .matrix_keys import matrix_options
@@ -32,6 +33,7 @@ from .syntax import Settings
 
 if TYPE_CHECKING:
     from ..analyses.site_job import SiteJob
+    from .file_jobs import FileJob
 
 _LONGEST = 1000
 _NEED_NUCLEOTIDES = (
@@ -39,10 +41,7 @@ _NEED_NUCLEOTIDES = (
 )
 
 # Keys that must be 0, what any other value would ask for, and whether pairwise runs heed them.
-_UNSUPPORTED = (
-    ("bootstrap", "writing bootstrap alignments", True),
-    ("NShmm", "a hidden Markov chain over sites", False),
-)
+_UNSUPPORTED = (("NShmm", "a hidden Markov chain over sites", False),)
 
 
 class Control:
@@ -86,10 +85,11 @@ class Control:
             raise settings.mistake or settings.error("outfile", "name the main output file.")
         pairwise = self._first_number("runmode") in (tree_keys.PAIRS, tree_keys.BAYESIAN_PAIRS)
         verbose = self._lenient("verbose", 1)
+        self.sole_output = sole_output(settings)  # in place of an analysis
         self.output = OutputOptions(
             base,
             outfile.path,
-            self._side_files(pairwise, verbose),
+            (self.sole_output,) if self.sole_output else self._side_files(pairwise, verbose),
             pairwise,
             verbose,
             self._seqfile.name if self._seqfile else "",
@@ -140,6 +140,13 @@ class Control:
         job = job._replace(given=given, **self._resources(default_threads))
         job = with_datasets(job, settings, self._datasets, self._warn)
         return job._replace(warnings=tuple(dict.fromkeys(self._warnings)))
+
+    def file_job(self, seed: int | None = None) -> "FileJob":
+        """If there is a `sole_output`."""
+        from .file_jobs import file_job
+
+        seed = self._resources(1)["seed"] if seed is None else seed
+        return file_job(self._settings, self._datasets, self.has_nucleotides, seed, self._warnings)
 
     def _resources(self, default_threads: int) -> dict[str, Any]:
         return {
@@ -296,7 +303,7 @@ class Control:
         if settings.integer("seqtype", 1) != 1:
             raise settings.error(
                 "seqtype",
-                "write 1 for codons, 2 for amino acids, 3 for codons to translate, or 0 for nucleotides.",
+                "write 1 (codons), 2 (amino acids), 3 (to translate) or 0 (nucleotides).",
             )
         if tree_keys.run_mode(settings) not in (
             tree_keys.BAYESIAN_PAIRS,

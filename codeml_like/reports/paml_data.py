@@ -58,9 +58,9 @@ def position_frequencies(counts: np.ndarray) -> np.ndarray:
     return sums / np.maximum(sums.sum(axis=-1, keepdims=True), 1)
 
 
-def _code_table(translation: str, counts: np.ndarray, is_sum: bool) -> str:
+def code_table(translation: str, counts: np.ndarray, is_sum: bool) -> str:
     """The 64 codons in 16 rows of 4, each with a count per sequence."""
-    form = "%8d" if is_sum else "%4d"
+    form = "%8d" if is_sum else " %3d"
     width = (20 if is_sum else 10 + 4 * len(counts)) * 4 - 2
     lines, order = ["-" * width], []
     for line in range(16):
@@ -88,7 +88,7 @@ def usage_tables(alignment: CodonAlignment, counts: np.ndarray) -> Iterator[str]
     translation = alignment.code.translation
     yield "\nCodon usage in sequences\n"
     for start in range(0, len(counts), _SEQUENCES_PER_TABLE):
-        yield _code_table(translation, counts[start : start + _SEQUENCES_PER_TABLE], False) + "\n"
+        yield code_table(translation, counts[start : start + _SEQUENCES_PER_TABLE], False) + "\n"
     yield "Codon position x base (3x4) table for each sequence.\n\n"
     for index, frequencies in enumerate(position_frequencies(counts)):
         yield f"#{index + 1}: {alignment.names[index]:<15}\n{_position_table(frequencies)}\n"
@@ -97,14 +97,13 @@ def usage_tables(alignment: CodonAlignment, counts: np.ndarray) -> Iterator[str]
         yield "Codon usage in genes\n"
         for start in range(0, len(by_gene), _SEQUENCES_PER_TABLE):
             yield (
-                _code_table(translation, by_gene[start : start + _SEQUENCES_PER_TABLE], False)
-                + "\n"
+                code_table(translation, by_gene[start : start + _SEQUENCES_PER_TABLE], False) + "\n"
             )
         yield "Codon position x base (3x4) table for each gene.\n\n\n"
         for number, frequencies in enumerate(position_frequencies(by_gene), 1):
             yield f"Gene #{number}\n{_position_table(frequencies)}\n"
     total = counts.sum(axis=0)
-    yield "Sums of codon usage counts\n" + _code_table(translation, total[None], True)
+    yield "Sums of codon usage counts\n" + code_table(translation, total[None], True)
     if not alignment.is_clean:
         yield "\n(Ambiguity data are not used in the counts.)\n"
     yield "\n\nCodon position x base (3x4) table, overall\n\n"

@@ -1,6 +1,6 @@
 """What the drop-in form prints: the few lines of PAML's that wrappers look for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from ..analyses.results import Results
@@ -12,15 +12,19 @@ if TYPE_CHECKING:
     from ..analyses.site_results import SiteResults
 
 
-def pipeline_log(
-    results: "Results | SiteResults", seconds: float, version_line: str = VERSION_LINE
-) -> Iterator[str]:
-    yield version_line + "\n"
-    for warning in results.warnings:
+def warning_lines(warnings: Iterable[str]) -> Iterator[str]:
+    for warning in warnings:
         # Wrappers take these for a failure wherever they stand, even inside a sequence's name.
         if "error" in warning.lower() or "err: " in warning.lower():
             warning = "see the summary file beside the outfile."
         yield f"warning: {printable(warning)}\n"
+
+
+def pipeline_log(
+    results: "Results | SiteResults", seconds: float, version_line: str = VERSION_LINE
+) -> Iterator[str]:
+    yield version_line + "\n"
+    yield from warning_lines(results.warnings)
     for fit in (fit for dataset in results.datasets for fit in dataset.fits):
         yield f"\nTREE # {fit.setting.number:2d}  {fit.model.name}\n"
         yield f"lnL  = {fit.log_likelihood:12.6f}\n"
