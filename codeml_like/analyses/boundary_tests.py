@@ -1,5 +1,5 @@
-"""Tests between nucleotide models, whose null distribution follows from which of the tested
-parameters lie on a boundary (Goldman & Whelan 2000).
+"""Tests between models of nucleotides or amino acids, whose null distribution follows from which
+of the tested parameters lie on a boundary (Goldman & Whelan 2000).
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ def is_nested(null: SiteModel, alternative: SiteModel) -> bool:
     return (
         null != alternative
         and null.family not in GENERAL
-        and contains(alternative.family, null.family)
+        and _contains(alternative, null)
         and null.n_gamma in (0, alternative.n_gamma)
         and null.has_invariant <= alternative.has_invariant
         and alternative.fixed_kappa in (None, null.fixed_kappa)
@@ -33,6 +33,14 @@ def is_nested(null: SiteModel, alternative: SiteModel) -> bool:
         # A kappa means something else in F84.
         and (alternative.fixed_kappa is None or alternative.family != "F84" or null.family == "F84")
     )
+
+
+def _contains(larger: SiteModel, smaller: SiteModel) -> bool:
+    if not larger.amino_acids:
+        return contains(larger.family, smaller.family)
+    from ..models.amino_acid import SPECIAL_CASES
+
+    return smaller.family in (larger.family, *SPECIAL_CASES.get(larger.family, ()))
 
 
 def boundary_tests(
@@ -54,8 +62,12 @@ def _test(data: SiteData, null: SiteFit, alternative: SiteFit) -> RatioTest:
     bounded = of_rates + [n for n in added if alternative.model.family == "F84" and "kappa" in n]
     # Counted frequencies are not at a maximum, so only convention gives them degrees of freedom.
     is_asymptotic = null.n_counted == alternative.n_counted or not (
-        {null.model.family, alternative.model.family} & set(WITH_FREQUENCIES)
+        null.model.amino_acids
+        or {null.model.family, alternative.model.family} & set(WITH_FREQUENCIES)
     )
+    if null.model.amino_acids and null.model.family != alternative.model.family:
+        # Of so many rates, some are 0 in the null or have next to no changes to go by.
+        is_asymptotic &= not alternative.model.family.startswith("REVaa")
     weights, name = {df: 1.0}, f"chi2({df})"
     if len(bounded) == 2:
         both = _share_off_both_bounds(data, null, alternative, bounded)

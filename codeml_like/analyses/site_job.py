@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from ..data.sites import SiteAlignment
 from ..data.tree import Tree
 from ..models.chains import SiteModel
@@ -29,6 +31,7 @@ class SiteDataset(NamedTuple):
     # When parts of an alignment are analysed apart:
     part: str | None = None  # such as "position 3" or "gene 2"
     whole: SiteAlignment | None = None  # with its partitions, under Mgene = 1
+    codons: np.ndarray | None = None  # the characters that were translated, before any cleaning
 
 
 class SiteJob(NamedTuple):
@@ -46,9 +49,15 @@ class SiteJob(NamedTuple):
     replicates: int | None = None
     outgroup: tuple[int, ...] = ()  # sequences that root the tree for MISFITS
     embedding: "EmbeddingOptions | None" = None
+    pairwise: bool = False  # distances between amino-acid sequences, and no tree
+    search: int = 0  # codeml's runmode, if the tree is searched for
     seed: int = DEFAULT_SEED
     threads: int = 1
     warnings: tuple[str, ...] = ()  # from reading the inputs
+
+    @property
+    def has_amino_acids(self) -> bool:
+        return any(model.amino_acids for model in self.models)
 
     def describe(self, dataset: SiteDataset) -> str:
         """What tells a data set from the others, or from the whole file."""

@@ -63,6 +63,10 @@ class SiteData:
     def chains(self, model: SiteModel) -> list[Chain]:
         by_partition, pooled = self.frequencies[1:]
         own = by_partition if self.options.own_frequencies else [pooled] * len(self.parts)
+        if model.amino_acids:
+            from ..models.amino_acid import amino_acid_chain
+
+            return [amino_acid_chain(model, observed) for observed in own]
         return [nucleotide_chain(model, observed) for observed in own]
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from .adequacy.results import Adequacy
     from .ancestors import Ancestors
     from .embedding.results import EmbeddingResult
+    from .tree_search import TreeSearch
 
 
 class SiteFit(NamedTuple):
@@ -60,6 +61,8 @@ class SiteDatasetResult(NamedTuple):
     bootstrap: list[SimulatedTest]
     adequacy: list["Adequacy"]
     embedding: "EmbeddingResult | None" = None
+    distances: list[np.ndarray] | None = None  # from each sequence to those before it
+    search: "TreeSearch | None" = None
 
 
 class SiteResults(NamedTuple):

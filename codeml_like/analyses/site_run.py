@@ -55,6 +55,20 @@ def _run_dataset(
         alignment.codes, alignment.compatible, alignment.partitions
     )
     result = SiteDatasetResult(dataset, data.frequencies, saturated, {}, [], [], [], [], [])
+    if job.pairwise:
+        from .amino_acid_pairs import pair_distances
+
+        progress("pairs")
+        distances = pair_distances(alignment, job.models[0], data.workspace, warn)
+        return result._replace(distances=distances)
+    if job.search:
+        from .tree_search import search_site_tree
+
+        search = search_site_tree(job, data, dataset.trees, job.search, progress)
+        dataset = dataset._replace(trees=(search.tree,))
+        result = result._replace(dataset=dataset, search=search)
+        data = SiteData(alignment, job.options._replace(timing="start"), data.workspace)
+        vectors = VectorReader(search.given) if search.given else None
     fits_by_tree = []
     for number, tree in enumerate(dataset.trees, 1):
         tell = prefixed(progress, f"tree {number}: " if len(dataset.trees) > 1 else "")

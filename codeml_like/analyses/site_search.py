@@ -46,7 +46,8 @@ def best_optimum(objective: SiteObjective, starts: Sequence[Values]) -> Optimum:
 
 def default_starts(objective: SiteObjective) -> list[Values]:
     model, tree = objective.model, objective.tree
-    matrices = list(_counted_matrices(objective))
+    others = zip(*(chain.other_starts() for chain in objective.chains), strict=True)
+    by_matrices = [tuple(_counted_matrices(objective)), *others]
     lengths = objective.rough_lengths * (1.3 if model.n_classes > 1 else 1)
     rate_starts = [{"shape": 0.6, "p_invariant": _constant_share(objective) / 2}]
     if model.n_gamma and model.has_invariant:
@@ -66,13 +67,17 @@ def default_starts(objective: SiteObjective) -> list[Values]:
         }
         for own_lengths in by_lengths
         for rates in rate_starts
+        for matrices in by_matrices
     ]
 
 
 def start_from(objective: SiteObjective, fit: SiteFit) -> Values:
     """The values nearest to a fit of another model, on the same tree and with the same timing."""
+    is_alike = fit.model.amino_acids and fit.model.family == objective.model.family
     own = [
-        EQUAL_RATES | part.values | chain.nearest(part.matrix, part.frequencies)
+        EQUAL_RATES
+        | part.values
+        | ({} if is_alike else chain.nearest(part.matrix, part.frequencies))
         for chain, part in zip(objective.chains, fit.partitions, strict=True)
     ]
     return objective.space.bounded(fit.values | objective.joined_values(own))

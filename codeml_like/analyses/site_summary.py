@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..data.genetic_code import AMINO_ACIDS, BASES
 from ..data.sites import Alphabet, SiteAlignment
 from ..engine.patterns import Patterns, distinct_columns
 from ..engine.workspace import Workspace
@@ -11,7 +12,7 @@ from ..models.frequencies import SiteFrequencies
 from .site_job import SiteOptions
 from .site_objective import SiteData
 
-_PAML_ORDER = "TCAGYRMKSWHBVD-N?"
+_PAML_ORDERS = {BASES: "TCAGYRMKSWHBVD-N?", AMINO_ACIDS: f"{AMINO_ACIDS}-*?XBZJ"}
 
 
 class SiteSummary(NamedTuple):
@@ -46,7 +47,7 @@ def homogeneity(by_sequence: np.ndarray) -> tuple[float, float]:
 
 
 def merged_by_relabelling(patterns: Patterns, letters: Alphabet) -> Patterns:
-    """The patterns that JC can tell apart, with bases renamed in order of first appearance.
+    """The patterns that JC or Poisson can tell apart, with states renamed as they first appear.
 
     A pattern with a partial ambiguity, such as R, stays as it is.
     """
@@ -63,7 +64,8 @@ def merged_by_relabelling(patterns: Patterns, letters: Alphabet) -> Patterns:
     is_partial = (letters.code_states < 0) & ~letters.compatible.all(axis=1)
     codes = np.where(is_partial[codes].any(axis=0), codes, plain)
 
-    ranks = np.array([_PAML_ORDER.index(symbol) for symbol in letters.symbols], dtype=np.uint16)
+    order = _PAML_ORDERS[letters.states]
+    ranks = np.array([order.index(symbol) for symbol in letters.symbols], dtype=np.uint16)
     kept, merged = distinct_columns(ranks[codes])
     return patterns._replace(
         codes=codes[:, kept],

@@ -1,4 +1,4 @@
-"""Reading the data of a job on nucleotides, and checking the job against them."""
+"""Reading the data of a job on nucleotides or amino acids, and checking the job against them."""
 
 import re
 from collections.abc import Iterator
@@ -9,30 +9,41 @@ from ..analyses.site_job import SiteDataset, SiteJob
 from ..data.errors import InputError
 from ..data.messages import Warn, quoted
 from ..data.names import QUOTED, match_names, suggestion, unquoted
-from ..data.sites import SiteAlignment, to_sites
+from ..data.sites import NUCLEOTIDES, RESIDUES, SiteAlignment, to_sites
 from ..data.tree import Tree
 from ..models.nucleotide import GENERAL
 from .datasets import DatasetReader
 from .site_keys import chosen_positions
 from .syntax import Settings
 
+_SEARCHES_WITHOUT_START = (2, 3, 4)
+
 
 def with_datasets(job: SiteJob, settings: Settings, reader: DatasetReader, warn: Warn) -> SiteJob:
-    clean = bool(settings.integer("cleandata", 0))
+    clean = job.pairwise or bool(settings.integer("cleandata", 0))
+    is_translated = job.has_amino_acids and settings.integer("seqtype", 2) == 3
+    is_protein = job.has_amino_acids and not is_translated
+    needs_trees = job.models and not job.pairwise and job.search not in _SEARCHES_WITHOUT_START
     datasets: list[SiteDataset] = []
-    for number, alignment in enumerate(reader.alignments(), 1):
+    for number, alignment in enumerate(reader.alignments(protein=is_protein), 1):
+        codons, letters = alignment.characters if is_translated else None, NUCLEOTIDES
+        if job.has_amino_acids:
+            from .amino_acid_keys import as_protein
+
+            alignment, letters = as_protein(settings, alignment, clean, warn), RESIDUES
         if alignment.is_coding and job.code is None and "positions" not in settings:
             job = job._replace(code=0)
-        trees = reader.trees(alignment.names, job.options.timing) if job.models else []
+        trees = reader.trees(alignment.names, job.options.timing) if needs_trees else []
         if any(model.family in GENERAL for model in job.models):
             trees = [reader.unrooted(tree, heed_labels=False) for tree in trees]
         if any(tree.labels.any() for tree in trees) and job.options.timing != "local clock":
             warn(f"{trees[0].source}: the branch labels are unused: only clock = 2 heeds them.")
         for positions in chosen_positions(settings):
-            sites = to_sites(alignment, clean, warn, positions)
+            sites = to_sites(alignment, clean, warn, positions, letters)
             numbers = " and ".join(str(position + 1) for position in positions)
             part = f"position{'s' * (len(positions) > 1)} {numbers}" if positions else None
-            datasets += _split(SiteDataset(sites, tuple(trees), number, part), settings, warn)
+            dataset = SiteDataset(sites, tuple(trees), number, part, codons=codons)
+            datasets += _split(dataset, settings, warn)
     job = job._replace(datasets=tuple(datasets))
     for dataset in datasets:
         _check(job, dataset.alignment, settings)
@@ -74,6 +85,17 @@ def _check(job: SiteJob, alignment: SiteAlignment, settings: Settings) -> None:
             "models" if is_general else "analysis",
             f"the models must be fitted here. Remove {job.given.source}.",
         )
+    if job.pairwise and alignment.n_partitions > 1:
+        raise settings.error(
+            "Mgene", f"pairs take one partition, and {alignment.source} has several. Set Mgene = 1."
+        )
+    if job.search:
+        from ..analyses.tree_search import check_search
+
+        try:
+            check_search(job.search, len(alignment.names))
+        except InputError as error:
+            raise settings.error("runmode", str(error)) from None
     if job.embedding:
         from ..analyses.embedding.run import check_embedding
 

@@ -1,5 +1,8 @@
 """The keys of a job on nucleotides: baseml's, and those that seqtype = 0 adds."""
 
+from collections.abc import Callable
+from functools import partial
+
 from ..analyses.boundary_tests import is_nested
 from ..analyses.site_job import SiteJob, SiteOptions
 from ..data.errors import InputError
@@ -17,11 +20,9 @@ _MOST_GAMMA_CLASSES = 100
 
 # Keys that must be 0, and what any other value would ask for.
 _UNSUPPORTED = (
-    ("runmode", "a tree search or pairs"),
     ("rho", "correlated rates at neighbouring sites"),
     ("nparK", "free classes of rates"),
     ("fix_rgene", "fixed rates of partitions"),
-    ("bootstrap", "writing bootstrap alignments"),
 )
 _NEED_CODONS = ("NSsites", "foreground", "generator", "stringency", "fitnesses")
 _OF_ANALYSES = {
@@ -40,6 +41,24 @@ def site_options(settings: Settings, warn: Warn) -> SiteJob:
                 warn(settings.about(key, f"this has no effect without analysis = {analysis}."))
     has_models = "models" in settings or "model" in settings or analyses != ("embedding",)
     models = _models(settings, warn) if has_models else ()
+    job = common_options(settings, models, analyses, partial(_named, settings, "tests"))._replace(
+        distance_shape=settings.number("alpha", 0, 0, 1e9),
+        code=settings.integer("icode", 0, 0, N_CODES - 1) if "icode" in settings else None,
+    )
+    if "embedding" in analyses:
+        from .embedding_keys import embedding_options
+
+        job = job._replace(embedding=embedding_options(settings))
+    return job
+
+
+def common_options(
+    settings: Settings,
+    models: tuple[SiteModel, ...],
+    analyses: tuple[str, ...],
+    named: Callable[[str], SiteModel],
+) -> SiteJob:
+    """Those that nucleotides and amino acids share."""
     partitions = settings.integer("Mgene", 0, 0, 4)
     job = SiteJob(
         datasets=(),
@@ -51,25 +70,23 @@ def site_options(settings: Settings, warn: Warn) -> SiteJob:
             own_shapes=settings.flag("Malpha"),
             compression=settings.choice("compression", "subtree", ("subtree", "columns", "none")),
         ),
-        tests=chosen_tests(settings, models, lambda name: [_named(settings, "tests", name)]),
+        tests=chosen_tests(settings, models, lambda name: [named(name)]),
         standard_errors=bool(settings.integer("getSE", 0, 0, 2)),
         ancestors=ancestor_detail(settings),
-        distance_shape=settings.number("alpha", 0, 0, 1e9),
-        code=settings.integer("icode", 0, 0, N_CODES - 1) if "icode" in settings else None,
         analyses=analyses,
         replicates=replicate_count(settings),
     )
     _check_combinations(settings, job)
-    if "embedding" in analyses:
-        from .embedding_keys import embedding_options
-
-        job = job._replace(embedding=embedding_options(settings))
     return job
 
 
 def _refuse_unsupported(settings: Settings) -> None:
     if settings.integer("seqtype", 0):
         raise settings.error("seqtype", "baseml reads nucleotides, seqtype = 0.")
+    if settings.number("runmode", 0, -1e9, 1e9):
+        raise settings.error(
+            "runmode", "this asks for a tree search or pairs, which is not supported."
+        )
     for key, feature in _UNSUPPORTED:
         if settings.number(key, 0, -1e9, 1e9):
             raise settings.error(key, f"this asks for {feature}, which is not supported.")
@@ -86,11 +103,7 @@ def _refuse_unsupported(settings: Settings) -> None:
 
 def _models(settings: Settings, warn: Warn) -> tuple[SiteModel, ...]:
     if "models" in settings:
-        names = listed_models(settings, warn)
-        if asks_for_gamma(settings) and not any("+G" in name.upper() for name in names):
-            raise settings.error(
-                "models", f"the keys of alpha need gamma rates, as in {names[0]}+G."
-            )
+        names = model_names(settings, warn)
     else:
         number = settings.integer("model", 0, 0, 10)
         if number >= len(BASEML_FAMILIES):
@@ -104,8 +117,20 @@ def _models(settings: Settings, warn: Warn) -> tuple[SiteModel, ...]:
     return models
 
 
+def gamma_classes(settings: Settings, name: str) -> int:
+    return settings.integer("ncatG", 4, 2, _MOST_GAMMA_CLASSES) if "+G" in name.upper() else 0
+
+
+def model_names(settings: Settings, warn: Warn) -> list[str]:
+    """Those of the key `models`."""
+    names = listed_models(settings, warn)
+    if asks_for_gamma(settings) and not any("+G" in name.upper() for name in names):
+        raise settings.error("models", f"the keys of alpha need gamma rates, as in {names[0]}+G.")
+    return names
+
+
 def _named(settings: Settings, key: str, name: str) -> SiteModel:
-    n_gamma = settings.integer("ncatG", 4, 2, _MOST_GAMMA_CLASSES) if "+G" in name.upper() else 0
+    n_gamma = gamma_classes(settings, name)
     try:
         model = choose_nucleotide_model(name, n_gamma)
     except InputError as error:
@@ -128,7 +153,8 @@ def _check_combinations(settings: Settings, job: SiteJob) -> None:
             )
     has_tests = any(is_nested(a, b) for a in job.models for b in job.models) and job.tests != ()
     if "parametric-bootstrap" in job.analyses and not has_tests:
-        raise settings.error("analysis", "the run has no test. Fit a null too, as in HKY HKY+G.")
+        pair = "Empirical Empirical+G" if job.has_amino_acids else "HKY HKY+G"
+        raise settings.error("analysis", f"the run has no test. Fit a null too, as in {pair}.")
     timing = job.options.timing
     if "misfits" in job.analyses and timing not in ("ignore", "start"):
         key = "clock" if timing.endswith("clock") else "fix_blength"

@@ -9,7 +9,7 @@ from .genetic_code import GeneticCode
 
 
 class Alignment(NamedTuple):
-    """Nucleotide sequences of equal length."""
+    """Sequences of equal length."""
 
     source: str  # the file, as the user named it
     names: tuple[str, ...]

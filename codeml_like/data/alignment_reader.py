@@ -1,26 +1,30 @@
 """Reading alignments, in whichever format the text shows."""
 
 from .alignment import Alignment
+from .bases import DNA, PROTEIN
 from .errors import InputError
 from .messages import Warn, at_offset, counted, excerpt
 from .phylip import is_header, read_phylip
 from .text import first_content, is_nexus
 
 
-def read_alignments(text: str, source: str, warn: Warn, count: int = 1) -> list[Alignment]:
+def read_alignments(
+    text: str, source: str, warn: Warn, count: int = 1, protein: bool = False
+) -> list[Alignment]:
     """The first `count` data sets of a PAML, PHYLIP, FASTA or NEXUS file."""
     start, line = first_content(text)
+    letters = PROTEIN if protein else DNA
     # Formats are imported on demand, because start-up is much of a small run's time.
     if is_nexus(text):
         from .nexus_alignment import read_nexus_alignments
 
-        alignments = read_nexus_alignments(text, source, warn, count)
+        alignments = read_nexus_alignments(text, source, letters, warn, count)
     elif line.lstrip().startswith(">"):
         from .fasta import read_fasta
 
-        alignments = [read_fasta(text, text.index(">", start), source, warn)]
+        alignments = [read_fasta(text, text.index(">", start), source, letters, warn)]
     elif is_header(line):
-        alignments = read_phylip(text, source, warn, count)
+        alignments = read_phylip(text, source, letters, warn, count)
     elif not line:
         raise InputError(f"{source}: the file holds no sequences.")
     else:

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from .alignment import Alignment
-from .bases import INVALID, character_matrix, invalid_character, refuse_protein, to_bases
+from .bases import DNA, INVALID, Letters, character_matrix, refuse_protein
 from .errors import InputError
 from .limits import MAX_SEQUENCES, check_alignment_size, check_limit
 from .messages import Warn, at_offset, quoted
 
 
-def read_fasta(text: str, start: int, source: str, warn: Warn) -> Alignment:
+def read_fasta(text: str, start: int, source: str, letters: Letters, warn: Warn) -> Alignment:
     """The records from the `>` at `start`. A sequence's name is its whole title."""
     end = text.find("\n//", start)  # PAML's mark for the start of notes
     if end < 0:
@@ -25,9 +25,9 @@ def read_fasta(text: str, start: int, source: str, warn: Warn) -> Alignment:
         names.append(title[1:].strip())
         if not names[-1]:
             raise InputError(f"{at_offset(source, text, offset)}: put a name after the '>'.")
-        bases = to_bases(body)
+        bases = letters.read(body)
         if INVALID in bases:
-            bases = _line_by_line(names[-1], body, text, offset + len(title) + 1, source)
+            bases = _line_by_line(names[-1], body, text, offset + len(title) + 1, source, letters)
         sequences.append(bases)
         offsets.append(offset)
 
@@ -41,9 +41,12 @@ def read_fasta(text: str, start: int, source: str, warn: Warn) -> Alignment:
                 "one length, with - for gaps."
             )
     check_alignment_size(source, len(names), usual)
-    characters = character_matrix(source, names, sequences, warn)
+    characters = character_matrix(source, names, sequences, letters, warn)
     if any(b"." in bases for bases in sequences):
-        warn(f"{source}: '.' was read as the first sequence's base. If it is a gap, write -.")
+        warn(
+            f"{source}: '.' was read as the first sequence's {letters.unit}. "
+            "If it is a gap, write -."
+        )
     return Alignment(source, tuple(names), characters)
 
 
@@ -57,16 +60,19 @@ def _records(text: str, start: int, end: int) -> Iterator[tuple[int, str]]:
         start = stop
 
 
-def _line_by_line(name: str, body: str, text: str, offset: int, source: str) -> bytes:
+def _line_by_line(
+    name: str, body: str, text: str, offset: int, source: str, letters: Letters
+) -> bytes:
     """The bases of a record that holds comment lines, or else the place of its fault."""
     sequence = bytearray()
     lines = body.split("\n")
     for line in lines:
         if not line.lstrip().startswith((";", "#")):
-            bases = to_bases(line)
+            bases = letters.read(line)
             if INVALID in bases:
-                refuse_protein(source, lines[:50])
-                problem = invalid_character(name, line, len(sequence))
+                if letters is DNA:
+                    refuse_protein(source, lines[:50])
+                problem = letters.invalid_character(name, line, len(sequence))
                 raise InputError(f"{at_offset(source, text, offset)}: {problem}")
             sequence += bases
         offset += len(line) + 1

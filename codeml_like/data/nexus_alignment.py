@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from .alignment import Alignment
-from .bases import MEANINGS, character_matrix, protein_error, to_bases
+from .bases import DNA, MEANINGS, Letters, character_matrix, protein_error
 from .errors import InputError
 from .limits import check_alignment_size
 from .messages import Warn, at_line, at_offset, excerpt
@@ -17,10 +17,13 @@ from .text import is_count
 _BLOCKS = ("data", "characters")
 _QUOTED_NAME = re.compile(rf"\s*({QUOTED})")
 _STATE_SET = re.compile(r"[{(]([ACGTUacgtu ,]{1,12})[})]")
+_RESIDUE_SET = re.compile(r"[{(][A-Za-z ,]{1,60}[})]")
 _SYMBOLS = {"gap": "-", "missing": "?", "matchchar": "."}
 
 
-def read_nexus_alignments(text: str, source: str, warn: Warn, count: int) -> list[Alignment]:
+def read_nexus_alignments(
+    text: str, source: str, letters: Letters, warn: Warn, count: int
+) -> list[Alignment]:
     """The first `count` matrices, or all if there are fewer."""
     alignments: list[Alignment] = []
     taxa: list[str] = []
@@ -35,7 +38,7 @@ def read_nexus_alignments(text: str, source: str, warn: Warn, count: int) -> lis
                 place = at_offset(source, text, command.start)
                 warn(f"{place}: this matrix was not read. Set ndata to include it.")
                 break
-            alignments.append(_read_matrix(command, settings, taxa, text, source, warn))
+            alignments.append(_read_matrix(command, settings, taxa, text, source, letters, warn))
             settings = {}
     if not alignments:
         raise InputError(
@@ -59,11 +62,17 @@ def _settings(words: list[str]) -> dict[str, str]:
 
 
 def _read_matrix(
-    command: Command, settings: dict[str, str], taxa: list[str], text: str, source: str, warn: Warn
+    command: Command,
+    settings: dict[str, str],
+    taxa: list[str],
+    text: str,
+    source: str,
+    letters: Letters,
+    warn: Warn,
 ) -> Alignment:
     line_offset = text.count("\n", 0, command.start)
     place = at_line(source, line_offset)
-    if settings.get("datatype") == "protein":
+    if settings.get("datatype") == "protein" and letters is DNA:
         raise protein_error(source)
     if settings.get("transpose", "no") != "no":
         raise InputError(f"{place}: a transposed matrix is not read. Save it with a row per taxon.")
@@ -80,7 +89,15 @@ def _read_matrix(
     lines = command.body.split("\n")
     interleaved = settings.get("interleave", "no") != "no"
     matrix = Matrix(
-        source, lines, 0, n_sequences, length, interleaved, line_offset, _base_reader(settings)
+        source,
+        lines,
+        0,
+        n_sequences,
+        length,
+        interleaved,
+        letters,
+        _base_reader(settings, letters),
+        line_offset,
     )
     rows = read_rows(matrix, rules, warn)
     for index in range(rows.end, len(lines)):
@@ -91,28 +108,35 @@ def _read_matrix(
                 "Correct NTAX or NCHAR."
             )
     names = rows.names if labelled else taxa
-    return Alignment(source, tuple(names), character_matrix(source, names, rows.sequences, warn))
+    return Alignment(
+        source, tuple(names), character_matrix(source, names, rows.sequences, letters, warn)
+    )
 
 
-def _nexus_name(line: str) -> tuple[str, str]:
+def _nexus_name(line: str, letters: Letters) -> tuple[str, str]:
     if match := _QUOTED_NAME.match(line):
         return unquoted(match[1]), line[match.end() :]
-    return name_to_first_space(line)
+    return name_to_first_space(line, letters)
 
 
-def _base_reader(settings: dict[str, str]) -> Callable[[str], bytes]:
-    """`to_bases` for a matrix that may have symbols of its own, and sets such as {AG}."""
+def _base_reader(settings: dict[str, str], letters: Letters) -> Callable[[str], bytes]:
+    """`letters.read` for a matrix that may have symbols of its own, and sets such as {AG}."""
     own_symbols = {
         ord(spelling): usual
         for key, usual in _SYMBOLS.items()
-        if len(symbol := settings.get(key, usual)) == 1 and symbol not in (usual, "n")
+        if len(symbol := settings.get(key, usual)) == 1
+        and symbol not in (usual, letters.unknown.lower())
         for spelling in (symbol + symbol.upper())
     }
 
     def read(text: str) -> bytes:
         if "{" in text or "(" in text:
-            text = _STATE_SET.sub(_ambiguity_code, text)
-        return to_bases(text.translate(own_symbols) if own_symbols else text)
+            text = (
+                _STATE_SET.sub(_ambiguity_code, text)
+                if letters is DNA
+                else _RESIDUE_SET.sub(letters.unknown, text)
+            )
+        return letters.read(text.translate(own_symbols) if own_symbols else text)
 
     return read
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .alignment import Alignment
-from .bases import character_matrix, to_bases
+from .bases import DNA, Letters, character_matrix
 from .errors import InputError
 from .limits import MAX_PARTITIONS, check_alignment_size, check_limit
 from .messages import Warn, at_line, counted, excerpt
@@ -36,17 +36,19 @@ def is_header(line: str) -> bool:
     return len(words) >= 2 and is_count(words[0]) and is_count(words[1].rstrip("ISGCPisgcp"))
 
 
-def read_phylip(text: str, source: str, warn: Warn, count: int) -> list[Alignment]:
+def read_phylip(
+    text: str, source: str, letters: Letters, warn: Warn, count: int
+) -> list[Alignment]:
     """The first `count` data sets, or all if there are fewer."""
     lines = text.split("\n")
     alignments: list[Alignment] = []
     index = _skip_comments(lines, 0)
     while len(alignments) < count and index < len(lines) and is_header(lines[index]):
-        alignment, index = _read_data_set(lines, index, source, warn)
+        alignment, index = _read_data_set(lines, index, source, letters, warn)
         alignments.append(alignment)
         index = _skip_comments(lines, index)
     if len(alignments) == count and index < len(lines):
-        _warn_of_unread_data(lines, index, source, warn)
+        _warn_of_unread_data(lines, index, source, letters, warn)
     return alignments
 
 
@@ -56,12 +58,14 @@ def _skip_comments(lines: Sequence[str], index: int) -> int:
     return index
 
 
-def _warn_of_unread_data(lines: Sequence[str], index: int, source: str, warn: Warn) -> None:
+def _warn_of_unread_data(
+    lines: Sequence[str], index: int, source: str, letters: Letters, warn: Warn
+) -> None:
     place = at_line(source, index)
     if is_header(lines[index]):
         warn(f"{place}: another data set starts here and was not read. Set ndata to include it.")
-    elif not _is_nameless_bases(lines[index]) and any(
-        ends_in_bases(line) and line.strip("-. ") for line in lines[index : index + 2]
+    elif not _is_nameless_bases(lines[index], letters) and any(
+        ends_in_bases(line, letters) and line.strip("-. ") for line in lines[index : index + 2]
     ):
         warn(
             f"{place}: what follows looks like more sequences, which were not read. "
@@ -69,41 +73,51 @@ def _warn_of_unread_data(lines: Sequence[str], index: int, source: str, warn: Wa
         )
 
 
-def _is_nameless_bases(line: str) -> bool:
+def _is_nameless_bases(line: str, letters: Letters) -> bool:
     """Whether a line continues a sequence. It may end in a position number."""
-    return spells_bases("".join(line.rstrip("0123456789 ").split()))
+    run = "".join(line.rstrip("0123456789 ").split())
+    return spells_bases(run, letters) and (letters is DNA or len(run) >= letters.shortest_run)
 
 
 def _check_leftover_bases(matrix: Matrix, end: int, warn: Warn) -> None:
     """Whole blocks may lie beyond the declared length, but an odd line means that rows slipped."""
-    lines = matrix.lines
+    lines, letters = matrix.lines, matrix.letters
     data_set = takewhile(lambda index: not is_header(lines[index]), range(end, len(lines)))
-    following = (index for index in data_set if to_bases(lines[index]))
-    leftover = list(takewhile(lambda index: _is_nameless_bases(lines[index]), following))
+    following = (index for index in data_set if letters.read(lines[index]))
+    leftover = list(takewhile(lambda index: _is_nameless_bases(lines[index], letters), following))
     if not leftover:
         return
-    first, last_row = to_bases(lines[leftover[0]]), to_bases(lines[end - 1])
+    first, last_row = letters.read(lines[leftover[0]]), letters.read(lines[end - 1])
     if not first.strip(b"-.?") and len(first) != len(last_row):  # a line that sets off notes
         return
     place = at_line(matrix.source, leftover[0])
-    problem = f"{place}: there are more bases after the declared {matrix.length} columns"
+    problem = f"{place}: there are more {letters.unit}s after the declared {matrix.length} columns"
     if len(leftover) % matrix.n_sequences:
         raise InputError(f"{problem}, but not for every sequence. Look for a repeated line.")
     warn(f"{problem}. They were left out.")
 
 
 def _read_data_set(
-    lines: Sequence[str], index: int, source: str, warn: Warn
+    lines: Sequence[str], index: int, source: str, letters: Letters, warn: Warn
 ) -> tuple[Alignment, int]:
     header = _read_header(lines[index], at_line(source, index))
     index += 1
     partitions = None
     if "G" in header.options and "C" not in header.options:
         partitions, index = _read_partitions(lines, index, header.length, source)
-    matrix = Matrix(source, lines, index, header.n_sequences, header.length, "I" in header.options)
+    matrix = Matrix(
+        source,
+        lines,
+        index,
+        header.n_sequences,
+        header.length,
+        "I" in header.options,
+        letters,
+        letters.read,
+    )
     rows = read_rows(matrix, _NAME_RULES, warn)
     _check_leftover_bases(matrix, rows.end, warn)
-    characters = character_matrix(source, rows.names, rows.sequences, warn)
+    characters = character_matrix(source, rows.names, rows.sequences, letters, warn)
     alignment = Alignment(source, tuple(rows.names), characters, partitions, "C" in header.options)
     if "P" in header.options:
         return _expand_patterns(alignment, lines, rows.end)

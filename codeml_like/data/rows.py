@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from .bases import INVALID, invalid_character, refuse_protein, to_bases
+from .bases import DNA, INVALID, Letters, refuse_protein
 from .errors import InputError
 from .messages import Warn, at_line, counted, excerpt, listed_names, quoted
 from .row_names import (
@@ -21,8 +21,6 @@ from .row_names import (
     no_name,
 )
 
-_STOP_CODONS = (b"TAA", b"TAG", b"TGA", b"AGA", b"AGG")
-
 
 class Matrix(NamedTuple):
     """Lines that hold an alignment, and what the file declares about it."""
@@ -33,8 +31,9 @@ class Matrix(NamedTuple):
     n_sequences: int
     length: int
     interleaved: bool
+    letters: Letters
+    to_bases: Callable[[str], bytes]  # `letters.read`, with any symbols of the file's own
     line_offset: int = 0  # the number of lines in the file before `lines`
-    to_bases: Callable[[str], bytes] = to_bases
 
 
 class Rows(NamedTuple):
@@ -70,7 +69,8 @@ def read_rows(matrix: Matrix, rules: Sequence[NameRule], warn: Warn) -> Rows:
             overlong = rows  # under those two rules a surplus may well be the end of a name
     if overlong is not None:
         return _without_surplus(matrix, overlong, warn)
-    refuse_protein(matrix.source, matrix.lines[matrix.start : matrix.start + 50])
+    if matrix.letters is DNA:
+        refuse_protein(matrix.source, matrix.lines[matrix.start : matrix.start + 50])
     # The layout that explains most of the file is the one whose complaint makes sense.
     best = max(misfits, key=lambda misfit: misfit.progress)
     raise InputError(f"{at_line(matrix.source, matrix.line_offset + best.line)}: {best.problem}")
@@ -94,8 +94,8 @@ def _start_row(
             f"the data end after {counted(row, 'sequence')}, but {matrix.n_sequences} are "
             "declared. Correct that number, or check that the file is complete.",
         )
-    name, rest = rule(line)
-    if rule is not no_name and (not name or ends_in_bases(name)):
+    name, rest = rule(line, matrix.letters)
+    if rule is not no_name and (not name or ends_in_bases(name, matrix.letters)):
         raise _MisfitError(
             index,
             f"expected the name of sequence {row + 1} but found {excerpt(line)}. Check the "
@@ -118,29 +118,29 @@ def _extend(matrix: Matrix, name: str, sequence: bytearray, index: int, text: st
     bases = matrix.to_bases(text)
     needed = matrix.length - len(sequence)
     if INVALID in bases or len(bases) > needed:
-        bases = matrix.to_bases(_without_note(text, needed))
+        bases = matrix.to_bases(_without_note(text, needed, matrix.letters))
     if INVALID not in bases:
         sequence += bases
-    elif sequence and is_wordy(text.split()[0]):
+    elif sequence and is_wordy(text.split()[0], matrix.letters):
         raise _MisfitError(index, _wrong_length(matrix, name, len(sequence), "before this line"))
     else:
-        raise _MisfitError(index, invalid_character(name, text, len(sequence)))
+        raise _MisfitError(index, matrix.letters.invalid_character(name, text, len(sequence)))
 
 
-def _without_note(text: str, needed: int) -> str:
+def _without_note(text: str, needed: int, letters: Letters) -> str:
     """The text less any remark that follows the last of the `needed` bases."""
     words = text.split()
     for position, word in enumerate(words):
-        if needed <= 0 and is_wordy(word):
+        if needed <= 0 and is_wordy(word, letters):
             return " ".join(words[:position])
-        needed -= len(to_bases(word))
+        needed -= len(letters.read(word))
     return text
 
 
 def _wrong_length(matrix: Matrix, name: str, length: int, where: str) -> str:
     return (
         f"sequence {quoted(name)} has {length} columns {where}, but {matrix.length} are declared. "
-        "All sequences must be aligned to the declared length, counted in nucleotides."
+        f"All sequences must be aligned to the declared length, counted in {matrix.letters.kind}s."
     )
 
 
@@ -150,7 +150,7 @@ def _check_surplus(matrix: Matrix, rows: Rows, last_lines: list[int]) -> None:
         return
     for name, sequence, index in zip(rows.names, rows.sequences, last_lines, strict=True):
         surplus = sequence[matrix.length :]
-        if surplus and surplus not in _STOP_CODONS:
+        if surplus and surplus not in matrix.letters.stops:
             raise _MisfitError(index, _wrong_length(matrix, name, len(sequence), "up to here"))
 
 
@@ -190,7 +190,7 @@ def _read_interleaved(matrix: Matrix, rule: NameRule) -> Rows:
     _check_strict_columns(matrix, rule, last_lines)
 
     while max(map(len, sequences)) < matrix.length:
-        block = _next_block(rule, lines, names)
+        block = _next_block(rule, lines, names, matrix.letters)
         for row, (index, text) in enumerate(block):
             _extend(matrix, names[row], sequences[row], index, text)
             last_lines[row] = index
@@ -205,20 +205,20 @@ def _read_interleaved(matrix: Matrix, rule: NameRule) -> Rows:
 
 
 def _next_block(
-    rule: NameRule, lines: Iterator[tuple[int, str]], names: list[str]
+    rule: NameRule, lines: Iterator[tuple[int, str]], names: list[str], letters: Letters
 ) -> list[tuple[int, str]]:
     """A line for each sequence, less the names if the block repeats them. Rulers are skipped."""
     block = []
     for index, line in lines:
-        if to_bases(line):
+        if letters.read(line):
             block.append((index, line))
             if len(block) == len(names):
                 break
-    if not block or rule(block[0][1])[0] not in names:
+    if not block or rule(block[0][1], letters)[0] not in names:
         return block
     named = {}
     for index, line in block:
-        name, rest = rule(line)
+        name, rest = rule(line, letters)
         named[name] = index, rest
     if len(named) == len(names) and all(name in named for name in names):
         return [named[name] for name in names]
@@ -227,14 +227,14 @@ def _next_block(
 
 def _without_surplus(matrix: Matrix, rows: Rows, warn: Warn) -> Rows:
     lengths = [len(sequence) for sequence in rows.sequences]
-    if max(lengths) == 3 * matrix.length:
+    if matrix.letters is DNA and max(lengths) == 3 * matrix.length:
         raise InputError(
             f"{matrix.source}: the declared length, {matrix.length}, seems to count codons. "
             f"It must count nucleotides: write {max(lengths)}."
         )
     longer = [name for name, n in zip(rows.names, lengths, strict=True) if n > matrix.length]
     warn(
-        f"{matrix.source}: {counted(max(lengths) - matrix.length, 'base')} beyond the declared "
-        f"length, {matrix.length}, left out at the end of {listed_names(longer)}."
+        f"{matrix.source}: {counted(max(lengths) - matrix.length, matrix.letters.unit)} beyond "
+        f"the declared length, {matrix.length}, left out at the end of {listed_names(longer)}."
     )
     return rows._replace(sequences=[sequence[: matrix.length] for sequence in rows.sequences])

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from .alignment import Alignment, renumbered
-from .bases import MEANINGS
+from .bases import MEANINGS, PROTEIN_MEANINGS
 from .errors import InputError
-from .genetic_code import BASES
+from .genetic_code import AMINO_ACIDS, BASES
 from .messages import Warn, listed_names
 
 
@@ -35,6 +35,7 @@ def alphabet(states: str, meanings: dict[str, str]) -> Alphabet:
 
 
 NUCLEOTIDES = alphabet(BASES, MEANINGS)
+RESIDUES = alphabet(AMINO_ACIDS, PROTEIN_MEANINGS)
 
 
 class SiteAlignment(NamedTuple):

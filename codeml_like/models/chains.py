@@ -11,6 +11,21 @@ from ..engine.process import StateSpace
 from .distributions import NO_VARIATION, gamma_means, gamma_shape
 
 
+class AminoAcidInputs(NamedTuple):
+    """What the matrices of amino acids take from outside the alignment. Tuples keep it hashable.
+
+    Numbers for pairs run along the lower triangle, row by row.
+    """
+
+    code: int = 0  # the genetic code
+    rate_file: str = ""  # as the user wrote it
+    exchangeabilities: tuple[float, ...] = ()
+    frequencies: tuple[float, ...] = ()
+    distance_file: str = ""
+    distances: tuple[float, ...] = ()  # at most 1
+    is_linear: bool = False  # the fall of a rate with distance; otherwise it is geometric
+
+
 class SiteModel(NamedTuple):
     """A model before it meets the data."""
 
@@ -21,6 +36,7 @@ class SiteModel(NamedTuple):
     fixed_kappa: float | None = None
     fixed_shape: float | None = None
     citation: str = ""
+    amino_acids: AminoAcidInputs | None = None
 
     @property
     def name(self) -> str:
@@ -68,6 +84,10 @@ class Chain:
     def nearest(self, rates: np.ndarray, frequencies: np.ndarray) -> Values:
         """The values that come closest to a matrix, (n_states, n_states), of any scale."""
         raise NotImplementedError
+
+    def other_starts(self) -> list[Values]:
+        """Besides the values nearest to the differences in the data."""
+        return []
 
     def at(self, values: Values) -> tuple[Number, Number]:
         """Like `unscaled`, but with one change in a unit of time."""

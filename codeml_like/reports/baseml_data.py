@@ -23,11 +23,15 @@ def spellings(alignment: SiteAlignment) -> np.ndarray:
 
 
 def alignment_listing(summary: SiteSummary, verbose: int) -> Iterator[str]:
-    alignment, patterns, sizes, _ = summary
+    alignment = summary.alignment
     names, rows = alignment.names, map(spellings(alignment).take, alignment.codes)
     yield from sequence_listing(names, rows, alignment.n_sites, alignment.before_cleaning, _GROUP)
+    yield from pattern_listing(summary, verbose)
+
+
+def pattern_listing(summary: SiteSummary, verbose: int) -> Iterator[str]:
     yield f"\n{PATTERNS_HEADING}\n"
-    yield from _pattern_table(alignment, patterns, sizes, verbose)
+    yield from _pattern_table(summary.alignment, summary.patterns, summary.n_patterns, verbose)
 
 
 def merged_listing(alignment: SiteAlignment, merged: Patterns, verbose: int) -> Iterator[str]:

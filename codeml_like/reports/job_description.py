@@ -39,25 +39,28 @@ def describe_job(job: Job, output: OutputOptions) -> Iterator[str]:
     scope = " for every pair" if job.pairwise else ", each branch in turn" * job.each_foreground
     lines.append(f"Models:     {models}{scope}")
     found = [warning for d in job.datasets for warning in alignment_warnings(d.alignment)]
-    return _finished(lines, job.simulation.analyses, output, (*job.warnings, *found))
+    return finished_description(lines, job.simulation.analyses, output, (*job.warnings, *found))
 
 
 def describe_site_job(job: SiteJob, output: OutputOptions) -> Iterator[str]:
-    lines = []
+    lines, unit = [], "amino acid" if job.has_amino_acids else "nucleotide"
     for dataset in job.datasets:
         alignment = dataset.alignment
         state = "all complete" if alignment.is_clean else "gaps and ambiguities kept"
         details = (job.describe(dataset), state, counted(alignment.n_partitions, "partition"))
         lines.append(
             f"Alignment:  {alignment.source}: {len(alignment.names)} sequences, "
-            f"{counted(alignment.n_sites, 'nucleotide')} ({', '.join(filter(None, details))})"
+            f"{counted(alignment.n_sites, unit)} ({', '.join(filter(None, details))})"
         )
         lines += _trees(alignment, dataset.trees, job.options.timing)
     lines += [f"Models:     {', '.join(model.name for model in job.models)}"] * bool(job.models)
-    return _finished(lines, job.analyses, output, job.warnings)
+    if job.models and (inputs := job.models[0].amino_acids):
+        files = [name for name in (inputs.rate_file, inputs.distance_file) if name]
+        lines += [f"Matrix:     {', '.join(files)}"] * bool(files)
+    return finished_description(lines, job.analyses, output, job.warnings)
 
 
-def _finished(
+def finished_description(
     lines: list[str], analyses: Sequence[str], output: OutputOptions, warnings: Sequence[str]
 ) -> Iterator[str]:
     lines += [f"Analyses:   {', '.join(analyses)}"] * bool(analyses)

@@ -30,9 +30,8 @@ def ancestors_rst(
     if fit.ancestors:
         alignment = result.dataset.alignment
         tables = _site_tables(alignment, fit.setting.tree, fit.ancestors)
-        program = "BASEML" if len(alignment.alphabet.states) == 4 else "AAML"
         yield f"\n\nTREE # {fit.setting.number:2d}\n"
-        yield from _rst(program, tables, alignment, fit, fit.ancestors, verbose)
+        yield from _rst(_program(alignment), tables, alignment, fit, fit.ancestors, verbose)
 
 
 def ancestors_rst1(result: "SiteDatasetResult", fit: "SiteFit", job: "SiteJob") -> str:
@@ -56,7 +55,7 @@ def site_rates_file(result: "SiteDatasetResult", fit: "SiteFit", verbose: int = 
         alignment = result.dataset.alignment
         tables = _site_tables(alignment, fit.setting.tree, fit.ancestors)
         own = [(part.class_rates, part.class_weights) for part in fit.partitions]
-        yield from _rates("BASEML", tables, alignment, fit, fit.ancestors, own, verbose)
+        yield from _rates(_program(alignment), tables, alignment, fit, fit.ancestors, own, verbose)
 
 
 def codon_rates_file(
@@ -140,6 +139,10 @@ def codon_ancestors_fasta(
 ) -> Iterator[str]:
     """`notes` follow each name, and start with a blank."""
     return _fasta(ancestors, _codons(dataset.alignment), notes)
+
+
+def _program(alignment: SiteAlignment) -> str:
+    return "BASEML" if alignment.alphabet.states == BASES else "AAML"
 
 
 def _codons(alignment: CodonAlignment) -> np.ndarray:

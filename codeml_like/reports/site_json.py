@@ -1,4 +1,4 @@
-"""The results on nucleotides as strict JSON. docs/nucleotides.md describes what is their own."""
+"""The results on nucleotides or amino acids as strict JSON."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -21,6 +21,8 @@ def _dataset(result: SiteDatasetResult) -> dict[str, Any]:
         "states": alignment.alphabet.states,
         "fits": [common_fit(alignment, fit) | _own(fit) for fit in result.fits],
     }
+    if result.distances is not None:
+        fields["distances"] = [row.round(6) for row in result.distances]
     if result.embedding:
         from .embedding_report import embedding_json
 

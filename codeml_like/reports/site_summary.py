@@ -1,10 +1,11 @@
-"""The results on nucleotides in a few tables for a person to read."""
+"""The results on nucleotides or amino acids in a few tables for a person to read."""
 
 from collections.abc import Iterator
 
 from ..analyses.site_results import SiteDatasetResult, SiteFit, SiteResults
 from ..data.messages import counted
 from .summary_tables import citations, cut, estimates, finished, models_table, tests_table
+from .text import tip_names, topology
 
 
 def site_summary_lines(results: SiteResults, brief: bool = False) -> Iterator[str]:
@@ -20,6 +21,12 @@ def site_summary_lines(results: SiteResults, brief: bool = False) -> Iterator[st
 
 
 def _sections(result: SiteDatasetResult, brief: bool) -> list[list[str]]:
+    if result.distances is not None:
+        n_pairs, longest = (
+            sum(map(len, result.distances)),
+            max(r.max() for r in result.distances[1:]),
+        )
+        return [[f"{counted(n_pairs, 'distance')}, up to {longest:.4f}, in 2AA.t"]]
     several_trees = len(result.dataset.trees) > 1
 
     def name(fit: SiteFit) -> str:
@@ -32,6 +39,10 @@ def _sections(result: SiteDatasetResult, brief: bool) -> list[list[str]]:
             tests_table(result.tests, [names[id(test.alternative)] for test in result.tests]), brief
         ),
     ]
+    if result.search:
+        tree = result.search.tree
+        names_of_tips = tip_names(result.dataset.alignment, tree)
+        sections.append(["Best tree found", topology(tree, names_of_tips)])
     if result.bootstrap:
         from .load_summary import bootstrap_table
 
@@ -51,11 +62,16 @@ def _sections(result: SiteDatasetResult, brief: bool) -> list[list[str]]:
 
 
 def _notes(result: SiteDatasetResult) -> Iterator[str]:
+    kind = "amino-acid" if result.fits[0].model.amino_acids else "base"
     yield f"Saturated lnL: {result.saturated_log_likelihood:.3f}"
     if any(fit.n_counted for fit in result.fits):
-        yield "Counted base frequencies are not in np, but AIC and the tests pay for them."
+        yield f"Counted {kind} frequencies are not in np, but AIC and the tests pay for them."
     if any(not test.is_asymptotic for test in result.tests):
-        yield "A test of counted frequencies is conventional; estFreq = 1 estimates them."
+        yield (
+            "A test of counted frequencies is conventional; estFreq = 1 estimates them."
+            if kind == "base"
+            else "chi2 is rough for counted frequencies and for REVaa: use parametric-bootstrap."
+        )
     if any(test.distribution.startswith("chibar2") for test in result.tests):
         yield "chibar2 is the mixture for a parameter on its boundary (Goldman & Whelan 2000)."
     if any(test.null.at_bounds for test in result.tests):
