@@ -218,7 +218,7 @@ class Ascents:
         coupling = None
         if self._model.n_classes > 1:
             # The likeness knows nothing of multiple hits.
-            hit_rates = objective.gene.matrix.parameters[1:] if likeness is None else ()
+            hit_rates = objective.gene.matrix.hit_rates if likeness is None else ()
             coupled, types = (*hit_rates, *self._model.parameters), objective.branch_types
             if self._model.has_branch_omegas:
                 # A score for each branch would cost more than the climb.

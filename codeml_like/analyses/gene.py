@@ -1,5 +1,6 @@
 """One alignment on one tree, and the likelihood of a codon model on it."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,7 @@ class Gene(NamedTuple):
     timing: Timing  # of branch lengths in substitutions per codon
     workspace: Workspace
 
-    def classes(self, rates: Number, matrices: np.ndarray, times: Number) -> Classes:
+    def classes(self, rates: Number, matrices: np.ndarray, times: Number, roots: Number) -> Classes:
         """Classes with `rates[matrices[k, b]]` on branch b, all at the same synonymous `times`."""
         return Classes(
             self.matrix.space,
@@ -38,7 +39,7 @@ class Gene(NamedTuple):
             np.broadcast_to(np.arange(self.tree.n_branches), matrices.shape),
             rates,
             times,
-            self.matrix.frequencies,
+            roots,
         )
 
     def by_class(self, classes: Classes, precision: Precision) -> np.ndarray:
@@ -92,7 +93,8 @@ class Objective:
         if model.has_multiple_hits:
             gene = gene._replace(matrix=gene.matrix.with_multiple_hits)
         self.gene = gene
-        self.model = model
+        self.by_replacement = gene.matrix.by_replacement(model)
+        self.model = model = self.by_replacement or model
         self.space = Space([*gene.timing.parameters, *gene.matrix.parameters, *model.parameters])
         self.branch_types = model.branch_types(gene.tree)
         self.evaluations = 0
@@ -105,10 +107,14 @@ class Objective:
 
     def mixture(self, values: Values) -> Mixture:
         counted = classes = self.model.site_classes(*self.model.own(values))
+        rates = self.gene.matrix.rates(values)
+        if self.by_replacement:
+            by_rate = self.by_replacement.rate_omegas(values)
+            rates, means = self.gene.matrix.with_rate_omegas(rates, by_rate)
+            counted = classes = classes._replace(omegas=classes.omegas * means)
         if self.model.is_blended:
             counted = classes._replace(omegas=minimum(classes.omegas, _LARGEST_COUNTED_OMEGA))
         speed, mean_omegas = counted.means(self.model.layout)
-        rates = self.gene.matrix.rates(values)
         flux = rates.flux(mean_omegas)
         return Mixture(
             *classes, rates, mean_omegas, flux if classes.speeds is None else speed * flux
@@ -148,15 +154,15 @@ class Objective:
         mixture = self.mixture(values)
         weights, omegas, speeds, rates = mixture[:4]
         times = self._lengths(values, mixture.flux, anchor) / mixture.flux[self.branch_types]
+        classes_of = partial(self.gene.classes, times=times, roots=rates.frequencies)
         if self.model.is_blended:
-            classes = self.gene.classes(rates.at(omegas), self._matrices[:1], times)
+            classes = classes_of(rates.at(omegas), self._matrices[:1])
             return Process(np.ones(1), (classes._replace(blend=weights),))
         if not self.model.has_switching:
-            classes = self.gene.classes(rates.at(omegas, speeds), self._matrices, times)
-            return Process(weights, (classes,))
+            return Process(weights, (classes_of(rates.at(omegas, speeds), self._matrices),))
         groups = [self._switching_class(values, mixture, times)]
         if self.model.n_classes > 2:
-            groups.insert(0, self.gene.classes(rates.at(omegas[:-2]), self._matrices[:-2], times))
+            groups.insert(0, classes_of(rates.at(omegas[:-2]), self._matrices[:-2]))
         return Process(join(weights[:-2], weights[-2] + weights[-1]), tuple(groups))
 
     def evaluate(
@@ -188,7 +194,8 @@ class Objective:
             rates = mixture.rates.at(omegas.ravel(), speeds.repeat(omegas.shape[1]))
             layout = np.arange(omegas.size).reshape(omegas.shape)
         times = self.gene.timing.lengths(values) / mixture.flux[self.branch_types]
-        classes = self.gene.classes(rates, layout[:, self.branch_types], times)
+        roots = mixture.rates.frequencies
+        classes = self.gene.classes(rates, layout[:, self.branch_types], times, roots)
         return self.gene.by_class(classes, precision)
 
     def release(self) -> None:
@@ -209,7 +216,7 @@ class Objective:
         exits = (delta * mixture.flux[0] / (2 * shares)).reshape(2, 1)
         changes = mixture.rates.at(mixture.omegas[-2:])
         rates = join(changes.reshape(-1), (exits * np.ones(matrix.space.n_states)).reshape(-1))
-        roots = (shares.reshape(2, 1) * matrix.frequencies).reshape(-1)
+        roots = (shares.reshape(2, 1) * mixture.rates.frequencies).reshape(-1)
         branches = np.arange(self.gene.tree.n_branches)[None]
         return Classes(
             matrix.switching_space, 0 * branches, branches, rates.reshape(1, -1), times, roots

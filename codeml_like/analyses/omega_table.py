@@ -56,6 +56,7 @@ class OmegaTables:
             self.rates.at(np.append(self.spline.rates, self._omega)),
             np.where(branches, omega_of, len(_OMEGAS)),
             np.outer([*_RATES, 1], self.times).ravel(),
+            self.rates.frequencies,
         )
         clocks = classes.clocks + len(branches) * np.where(branches, rate_of, len(_RATES))
         table = self._gene.by_class(classes._replace(clocks=clocks), SINGLE)

@@ -14,8 +14,10 @@ from .job import Job
 if TYPE_CHECKING:
     from .adequacy.results import Adequacy
     from .ancestors import Ancestors
+    from .matrix_fit import MatrixFit
     from .pair_results import Pairs
     from .site_results import SiteFit
+    from .tree_search import TreeSearch
 
 AnyFit: TypeAlias = "Fit | SiteFit"
 
@@ -32,6 +34,17 @@ class Divergence(NamedTuple):
     omegas: np.ndarray
     dn: np.ndarray
     ds: np.ndarray
+
+
+class PairDistances(NamedTuple):
+    """Between two sequences (Yang 2006, section 2.5)."""
+
+    dn: float
+    ds: float
+    physical_dn: float  # where sites are counted without regard to the rates of mutation
+    physical_ds: float
+    third_before_selection: float
+    fourfold: float
 
 
 class HitShares(NamedTuple):
@@ -138,6 +151,9 @@ class Fit(NamedTuple):
     covariance: np.ndarray | None = None  # of `vector`; NaN where there is none
     expansion: tuple[np.ndarray, np.ndarray] | None = None  # gradient and Hessian in the lengths
     ancestors: "Ancestors | None" = None
+    matrix: "MatrixFit | None" = None  # with frequency parameters or aaDist
+    divergence_errors: np.ndarray | None = None  # (2, n_branches), of dN and dS; NaN for none
+    pair_distances: PairDistances | None = None  # if the tree has only two tips
 
     @property
     def standard_errors(self) -> np.ndarray | None:
@@ -271,6 +287,7 @@ class DatasetResult(NamedTuple):
     simulations: Simulations
     adequacy: list["Adequacy"]
     pairs: "Pairs | None" = None
+    search: "TreeSearch | None" = None
     part: str | None = None  # such as "gene 2"
     whole: "DatasetResult | None" = None  # with the first gene, the description of all together
 

@@ -55,8 +55,8 @@ class Search:
 
     def one_ratio_summary(self) -> OneRatioSummary:
         values = self.baseline.values
-        rates = self._one_ratio.mixture(values).rates
-        total = divergence(rates, values["omega"], values[LENGTHS].sum(), 1)
+        mixture = self._one_ratio.mixture(values)
+        total = divergence(mixture.rates, mixture.omegas[0], values[LENGTHS].sum(), 1)
         return OneRatioSummary(float(total.lengths), float(total.ds), float(total.omegas))
 
     @cached_property
@@ -76,7 +76,7 @@ class Search:
             or model.has_branch_omegas
         ):
             return None
-        if objective.gene.timing.is_derived:
+        if objective.gene.timing.is_derived or objective.by_replacement:
             return None
         if model.has_speeds:
             return RateLikeness(self._rate_table, model, objective.gene.tree.n_branches)
@@ -121,7 +121,7 @@ class Search:
 
     def _starts(self, objective: Objective) -> list[Values]:
         base, model = self.baseline.values, objective.model
-        omega = float(np.clip(base["omega"], 0.005, 5))
+        omega = float(np.clip(self._one_ratio.mixture(base).omegas[0], 0.005, 5))
         starts = [objective.space.bounded(base | model.named(own)) for own in model.starts(omega)]
         if model.is_blended and objective.lengths_are_free:
             # Most changes of a fast class are hidden, so they add to M0's lengths.

@@ -26,10 +26,8 @@ def model_generator(gene: Gene, model: CodonModel, values: Values) -> ModelGener
 def gene_generator(job: Job, fitter: TreeFits, fits: Sequence[Fit]) -> FitnessGenerator:
     """Mutation and selection like those of the gene that `fits` were made on."""
     values = generating_values(fits, fitter.search.baseline.values)
-    # Selection makes the codon frequencies here, so mutation sees only the bases.
-    mutation = job.matrix._replace(frequencies="F3x4MG")
     generator = fitness_generator(
-        job.simulation, mutation, fitter.alignment, fitter.gene.tree, values
+        job.simulation, job.matrix.for_mutation, fitter.alignment, fitter.gene.tree, values
     )
     if job.simulation.stringency != "fitted":
         return generator
@@ -46,9 +44,7 @@ def job_generator(job: Job, progress: Callable[[str], None]) -> Generator:
         if is_model:
             gene = make_gene(alignment, tree, job.matrix, Workspace())
             return model_generator(gene, job.models[0].on(tree), options.values)
-        mutation = job.matrix
-        if mutation.frequencies != "Fequal":
-            mutation = mutation._replace(frequencies="F3x4MG")
+        mutation = job.matrix if job.matrix.frequencies == "Fequal" else job.matrix.for_mutation
         return fitness_generator(options, mutation, alignment, tree, options.values)
     fitter = TreeFits(job, alignment, tree, Workspace(job.threads))
     fits = fitter.run(progress=progress, with_posteriors=False)[0]

@@ -19,11 +19,11 @@ from ..models.catalogue import ModelChoice
 from . import support
 from .ascents import Optimum
 from .composition import CATEGORIES, site_categories
-from .divergence import divergence, hit_shares
+from .divergence import divergence, divergence_errors, hit_shares, pair_distances
 from .first_guess import first_guess
 from .gene import Objective, make_gene
 from .job import Job
-from .posteriors import MAX_GRID_POINTS, grid_posteriors, grid_size, naive_posteriors
+from .posteriors import grid_posteriors, naive_posteriors
 from .ratio_tests import holm_adjusted, nesting, ratio_test, saturated_log_likelihood
 from .results import Fit, RatioTest, Setting
 from .search import Search
@@ -116,7 +116,7 @@ class TreeFits:
         if with_posteriors:
             progress("site posteriors")
             fits = [
-                self._with_extras(e.objective, _with_posteriors(e.objective, fit, warn))
+                self._with_extras(e.objective, _with_posteriors(e.objective, fit))
                 for e, fit in zip(self._entries, fits, strict=True)
             ]
         return fits, self._tests(fits)
@@ -127,11 +127,15 @@ class TreeFits:
             from .length_expansion import expand_in_lengths
             from .standard_errors import codon_covariance
 
-            fit = fit._replace(covariance=codon_covariance(objective, fit.values))
+            covariance = codon_covariance(objective, fit.values)
+            fit = fit._replace(covariance=covariance)
             if job.standard_errors > 1 and objective.lengths_are_free:
                 gene, parts = objective.gene, [(self.gene.patterns, objective.process(fit.values))]
                 expansion = expand_in_lengths(parts, gene.tree, fit.values[LENGTHS], gene.workspace)
                 fit = fit._replace(expansion=expansion)
+                if fit.divergence and not fit.model.has_site_classes:
+                    errors = divergence_errors(objective, fit.values, fit.divergence, covariance)
+                    fit = fit._replace(divergence_errors=errors)
         if job.ancestors:
             from .ancestors import codon_ancestors
 
@@ -214,15 +218,23 @@ class TreeFits:
         objective, summit = entry.objective, optimum.summit
         model, space, timing = objective.model, objective.space, objective.gene.timing
         values = objective.unanchored(summit.values, None)
+        matrix = objective.gene.matrix
+        values = matrix.fitted.tidy(values) if matrix.fitted else values
         mixture = objective.mixture(values)
-        per_branch = shares = None
+        per_branch = shares = in_pair = of_matrix = None
+        if matrix.fitted or objective.by_replacement:
+            from .matrix_fit import matrix_fit
+
+            of_matrix = matrix_fit(objective, values)
         if model.n_classes == 1 or model.layout.shape[1] == 1 or model.has_branch_omegas:
             omegas = mixture.mean_omegas[objective.branch_types]
             per_branch = divergence(mixture.rates, omegas, values[LENGTHS], self.alignment.n_sites)
+            if objective.gene.tree.n_tips == 2 and not model.has_site_classes:
+                in_pair = pair_distances(objective, values, per_branch)
         if model.has_multiple_hits:
             times = values[LENGTHS] / mixture.flux[objective.branch_types] + 1e-300
             omega = np.average(mixture.mean_omegas[objective.branch_types], weights=times)
-            shares = hit_shares(objective.gene.matrix, mixture.rates, omega)
+            shares = hit_shares(matrix, mixture.rates, omega)
         by_site = summit.by_pattern[self.gene.patterns.of_site]
         return Fit(
             model=model,
@@ -246,6 +258,8 @@ class TreeFits:
             hit_shares=shares,
             ages=timing.ages(values),
             by_category=np.bincount(self._categories, by_site, len(CATEGORIES)),
+            matrix=of_matrix,
+            pair_distances=in_pair,
         )
 
     def _tests(self, fits: list[Fit]) -> list[RatioTest]:
@@ -264,16 +278,9 @@ class TreeFits:
         return tests
 
 
-def _with_posteriors(objective: Objective, fit: Fit, warn: Warn) -> Fit:
-    model, values, beb = fit.model, fit.values, None
-    grid = model.grid()
-    if grid and grid_size(grid) > MAX_GRID_POINTS:
-        warn(
-            f"{model.name}: BEB is left out, because its grid would have more than "
-            f"{MAX_GRID_POINTS:,} points with this many clades. NEB is given."
-        )
-    elif grid:
-        beb = grid_posteriors(objective, values, grid)
+def _with_posteriors(objective: Objective, fit: Fit) -> Fit:
+    model, values, grid = fit.model, fit.values, fit.model.grid()
+    beb = grid_posteriors(objective, values, grid) if grid else None
     neb = (
         naive_posteriors(objective, values)
         if model.has_site_classes and not model.is_blended

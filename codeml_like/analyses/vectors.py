@@ -9,9 +9,15 @@ from .job import GivenValues
 
 
 def to_vector(space: Space, values: Values) -> np.ndarray:
-    """Proportions, and rates of mean 1, go without their last."""
-    elements = [np.atleast_1d(values[p.name])[: p.n_elements] for p in space.parameters]
-    return np.concatenate(elements)[space.counted]
+    """Proportions, rates of mean 1 and logs of frequencies go without their last."""
+    return np.concatenate([_printed(p, values) for p in space.parameters])[space.counted]
+
+
+def _printed(p: Parameter, values: Values) -> np.ndarray:
+    if p.logs_over:
+        logs = np.log(values[p.name] / p.logs_over(values))
+        return logs - logs[-1]
+    return np.atleast_1d(values[p.name])[: p.n_elements]
 
 
 def timed_vector(space: Space, timing: Timing, values: Values) -> np.ndarray:
@@ -55,12 +61,17 @@ class VectorReader:
                     f"impossible ({', '.join(f'{x:g}' for x in value[:8])}). They go in the order "
                     "of the line under lnL in the main output."
                 )
+            if p.is_shape and not given.frozen:  # later values may depend on this one
+                value = np.maximum(value, p.lower)
             values[p.name] = value[0] if p.size is None else value
         return values
 
     def _completed(
         self, p: Parameter, value: np.ndarray, in_logs: bool, earlier: Values
     ) -> np.ndarray:
+        if p.logs_over:
+            shares = np.exp(np.append(np.clip(value[:-1], -99, 99), 0)) * p.logs_over(earlier)
+            return shares / shares.sum()
         if p.mean_by:
             weights = earlier[p.mean_by]
             rest = 1 - weights[:-1] @ value[:-1]

@@ -113,6 +113,27 @@ def minimum(x: Number, ceiling: Any) -> Number:
     return derive(np.minimum(value, ceiling), (x, lambda g: g * (value <= ceiling)))
 
 
+def maximum(x: Number, floor: Any) -> Number:
+    value = plain(x)
+    return derive(np.maximum(value, floor), (x, lambda g: g * (value >= floor)))
+
+
+def exp(x: Number) -> Number:
+    value = np.exp(plain(x))
+    return derive(value, (x, lambda g: g * value))
+
+
+def log(x: Number) -> Number:
+    value = plain(x)
+    return derive(np.log(value), (x, lambda g: g / value))
+
+
+def weighted_rows(matrix: Number, weights: Number) -> Number:
+    """A matrix times a vector. The operator @ takes the vector first."""
+    a, b = plain(matrix), plain(weights)
+    return derive(a @ b, (matrix, lambda g: np.outer(g, b)), (weights, lambda g: g @ a))
+
+
 def _divide(top: Number, bottom: Number) -> Number:
     divisor = plain(bottom)
     ratio = plain(top) / divisor

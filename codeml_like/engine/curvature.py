@@ -176,6 +176,9 @@ class Curvature:
                 events[self._space.places[p.name]] = np.bincount(
                     p.informed_by, changes, p.n_elements
                 )
+            elif p.per_change is not None:
+                own = p.per_change * changes.sum() + p.per_site * self._n_sites
+                events[self._space.places[p.name]] = own
         return events[self._space.free]
 
 

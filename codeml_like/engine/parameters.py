@@ -1,6 +1,6 @@
 """Named parameters, and coordinates in which they have no bounds and the likelihood is round."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -21,15 +21,21 @@ class Parameter(NamedTuple):
     upper: Any
     size: int | None = None  # None for a scalar
     # Where a ratio changes from telling small values apart to telling large ones apart.
-    midpoint: float = np.inf
+    midpoint: Any = np.inf
     # A vector that sums to 1. Its bounds apply to the share of each class in those up to it.
     is_simplex: bool = False
-    is_shape: bool = False  # of a distribution, which has none at 0
+    is_shape: bool = False  # or anything else that has no likelihood at 0
     # For each branch, the element that its substitutions inform. None: all inform all.
     informed_by: np.ndarray | None = None
     # The weights under which this vector is reported with mean 1. A climb leaves its scale free,
     # so that one class can move without the others; the last element is not counted or printed.
     mean_by: str | None = None
+    # For frequencies, whose scale a climb leaves free too. They are printed as logs of their ratio
+    # to what this gives from the other values, less that of the last, which is not counted.
+    logs_over: Callable[[Values], np.ndarray] | None = None
+    # What informs each element: so many events for a substitution, and so many at a site's root.
+    per_change: Any = None  # None for 1
+    per_site: float = 0.0
 
     @property
     def n_elements(self) -> int:
@@ -41,7 +47,7 @@ class Parameter(NamedTuple):
             # Of three or more classes, the first ones may set the shares of others.
             has_rest = len(value) < 3 or value[:-1].sum() > 0
             return bool(value.min() >= self.lower and has_rest and abs(value.sum() - 1) < 1e-3)
-        is_share = np.isinf(self.midpoint) and np.all(self.upper == 1)
+        is_share = np.isinf(self.midpoint).all() and np.all(self.upper == 1)
         is_low = value <= 0 if self.is_shape else value < 0
         return not (is_low.any() or (is_share and value.max() > 1))
 
@@ -95,7 +101,8 @@ class Space:
     def counted(self) -> np.ndarray:
         """The free elements that are not implied by others."""
         is_counted = self.is_free.copy()
-        is_counted[[self.places[p.name].stop - 1 for p in self.parameters if p.mean_by]] = False
+        scaled = [p for p in self.parameters if p.mean_by or p.logs_over]
+        is_counted[[self.places[p.name].stop - 1 for p in scaled]] = False
         return np.flatnonzero(is_counted)
 
     def flatten(self, values: Mapping[str, Number]) -> np.ndarray:

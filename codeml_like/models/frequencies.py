@@ -10,6 +10,7 @@ from ..engine.patterns import Patterns
 
 PAML_FREQUENCIES = ("Fequal", "F1x4", "F3x4", "Fcodon", "F1x4MG", "F3x4MG")
 FREQUENCY_MODELS = (*PAML_FREQUENCIES, "CF3x4", "CF3x4MG")
+MUTATION_SELECTION = ("FMutSel0", "FMutSel")  # these have parameters even without estFreq
 
 # codeml stops here even where gappy data have not converged, and its lnL depends on that.
 _MAX_ROUNDS = 20
@@ -71,7 +72,7 @@ def equilibrium(model: str, observed: Observed, bases: np.ndarray) -> np.ndarray
     """The frequency of each sense codon, whose `bases` are (n_states, 3)."""
     if model == "Fequal":
         return _normalised(np.ones(len(bases)))
-    if model == "Fcodon":
+    if model in ("Fcodon", *MUTATION_SELECTION):
         return observed.codons
     if model.startswith("F1x4"):
         return _normalised(observed.bases[bases].prod(axis=1))

@@ -11,6 +11,7 @@ import numpy as np
 from ..data.genetic_code import AMINO_ACIDS, GeneticCode
 from ..engine.process import StateSpace
 from .codon_matrix import Rates
+from .fixation import fixation_ratio
 
 _RELAXED, _STRINGENT = 2.0, 20.0  # the range of the standard deviation of a site's F
 _SHAPE_SUM = 0.1  # of the beta distribution between them; so small that most sites are at an end
@@ -67,9 +68,7 @@ def fixation(mutation: Mutation, fitnesses: np.ndarray) -> np.ndarray:
     replacement = amino_acids[space.sources] * len(AMINO_ACIDS) + amino_acids[space.targets]
     distinct = np.flatnonzero(np.bincount(replacement))
     old, new = np.divmod(distinct, len(AMINO_ACIDS))
-    gains = fitnesses[:, new] - fitnesses[:, old]
-    lost = -np.expm1(np.minimum(-gains, 700))
-    chances = np.divide(gains, lost, out=np.ones(lost.shape), where=lost != 0)
+    chances = fixation_ratio(fitnesses[:, new] - fitnesses[:, old])
     return chances.take(distinct.searchsorted(replacement), axis=1)
 
 

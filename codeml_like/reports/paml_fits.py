@@ -8,6 +8,7 @@ import numpy as np
 from ..analyses.job import Job
 from ..analyses.results import DatasetResult, Divergence, Fit, TreeSupport
 from ..analyses.tree_comparison import N_RESAMPLES
+from ..data.genetic_code import GeneticCode
 from ..data.newick import format_newick
 from ..data.tree import Tree
 from .paml_sites import class_table, main_posteriors, shape_parameters
@@ -43,17 +44,34 @@ def fit_block(job: Job, dataset: DatasetResult, fit: Fit, on_first_tree: Fit) ->
     if fit.ages is not None:
         yield f"\n{with_node_numbers(tree, names)}\n"
     if has_details(fit):
-        yield from _details(fit, names)
+        yield from _details(fit, names, alignment.code)
     yield "\n" if fit.divergence is None or not fit.model.has_site_classes else ""
     if fit.neb:
         yield from main_posteriors(fit, first_residues(alignment), alignment.names[0])
+
+
+def fit_rst1(fit: Fit, verbose: int) -> Iterator[str]:
+    yield row("\t%.3f", [*fit.vector, fit.log_likelihood])
+    if fit.matrix:
+        from .paml_matrix import matrix_rst1
+
+        yield matrix_rst1(fit.matrix)
+    if fit.divergence and not fit.model.has_site_classes and has_details(fit):
+        if fit.pair_distances and verbose > 0:
+            yield row("\t%.4f", fit.pair_distances)
+        yield row("\t%.4f", [fit.divergence.dn.sum(), fit.divergence.ds.sum()])
+
+
+def has_pair_table(fit: Fit) -> bool:
+    """Whether rst lists omega for each pair of amino acids."""
+    return "class_omegas" in fit.values and fit.omegas.shape[1] == 1
 
 
 def has_details(fit: Fit) -> bool:
     return fit.n_parameters > fit.n_lengths or fit.ages is not None
 
 
-def _details(fit: Fit, names: Sequence[str]) -> Iterator[str]:
+def _details(fit: Fit, names: Sequence[str], code: GeneticCode) -> Iterator[str]:
     values, family, tree = fit.values, fit.model.family, fit.setting.tree
     by_branch = fit.model.n_classes == 1 and family != "M0"
     yield "\nDetailed output identifying parameters\n"
@@ -63,11 +81,16 @@ def _details(fit: Fit, names: Sequence[str]) -> Iterator[str]:
     if "exchangeabilities" in fit.estimated:
         yield "a (TC) & b (TA) & c (TG) & d (CA) & e (CG): "
         yield row("%8.5f ", values["exchangeabilities"]) + "\n"
+    if fit.matrix:
+        from .paml_matrix import frequency_lines, replacement_lines
+
+        yield from frequency_lines(fit.matrix, code)
+        yield from replacement_lines(fit, fit.matrix)
     if "omega" in fit.estimated:
         yield f"\nomega (dN/dS) = {values['omega']:8.5f}\n"
     if "k" in fit.estimated:
         yield f"\nk (exponent of w on the test branches) = {values['k']:8.5f}\n"
-    if by_branch or fit.model.has_branch_omegas:
+    if (by_branch and "class_omegas" not in values) or fit.model.has_branch_omegas:
         omegas = values.get("branch_omegas", fit.omegas)
         yield f"\nw (dN/dS) for branches: {row(' %7.5f', omegas)}\n"
     title = TITLES[family]
@@ -77,7 +100,7 @@ def _details(fit: Fit, names: Sequence[str]) -> Iterator[str]:
         yield "\n" + class_table(fit)
     yield from _own_parameters(fit)
     if fit.divergence:
-        yield from _branch_table(tree, fit.divergence, with_totals=not fit.model.has_site_classes)
+        yield from _branch_table(fit, fit.divergence)
         if by_branch:
             yield from _branch_trees(tree, names, fit.divergence)
 
@@ -102,14 +125,19 @@ def _own_parameters(fit: Fit) -> Iterator[str]:
     yield "\n" * bool(shapes and fit.partitions)
 
 
-def _branch_table(tree: Tree, divergence: Divergence, with_totals: bool) -> Iterator[str]:
+def _branch_table(fit: Fit, divergence: Divergence) -> Iterator[str]:
+    tree = fit.setting.tree
     lengths, n, s, omegas, dn, ds = divergence
     yield "\ndN & dS for each branch\n\n"
     yield " branch          t       N       S   dN/dS      dN      dS  N*dN  S*dS\n\n"
-    columns = (tree.parents + 1, tree.children + 1, lengths, n, s, omegas, dn, ds, n * dn, s * ds)
-    form = "%4d..%-3d  %7.3f %7.1f %7.1f %7.4f %7.4f %7.4f %5.1f %5.1f\n"
-    yield row(form, np.column_stack(np.broadcast_arrays(*columns)))
-    if with_totals:
+    columns = [tree.parents + 1, tree.children + 1, lengths, n, s, omegas, dn, ds, n * dn, s * ds]
+    form = "%4d..%-3d  %7.3f %7.1f %7.1f %7.4f %7.4f %7.4f %5.1f %5.1f"
+    if fit.divergence_errors is not None:
+        dn_errors, ds_errors = np.nan_to_num(fit.divergence_errors, nan=-1)
+        columns += [dn, dn_errors, ds, ds_errors]
+        form += "  dN = %7.4f +- %6.4f dS = %7.4f +- %6.4f (method 2)"
+    yield row(form + "\n", np.column_stack(np.broadcast_arrays(*columns)))
+    if not fit.model.has_site_classes:
         yield f"\ntree length for dN: {dn.sum():12.4f}\ntree length for dS: {ds.sum():12.4f}\n"
     else:
         yield "\n"
