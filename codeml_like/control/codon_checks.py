@@ -47,6 +47,7 @@ def _check_partitions(settings: Settings, job: Job, alignment: CodonAlignment) -
         job.pairwise
         or [choice.name for choice in job.models] not in (["M0"], ["M0+G"])
         or len(matrix.parameters) > 1
+        or job.matrix.replacements
         or job.simulation != Simulation()
     ):
         raise settings.error(

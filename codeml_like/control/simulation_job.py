@@ -55,10 +55,12 @@ def simulation_job(
         check_limit(trees[0].source, trees[0].lengths.max(), _LONGEST, "changes on a branch")
     if not is_specified:
         return job
-    matrix = CodonMatrix(job.matrix, alignment, alignment.codons)
+    used = job.matrix if options.generator == "null" else job.matrix.for_mutation
+    matrix = CodonMatrix(used, alignment, alignment.codons)
     parameters = list(matrix.parameters)
     if options.generator == "null":
         model = job.models[0].on(trees[0])
+        model = matrix.by_replacement(model) or model
         parameters += [*HIT_RATES * model.has_multiple_hits, *model.parameters]
     values = simulation_keys.specified_values(settings, parameters) | {LENGTHS: trees[0].lengths}
     return job._replace(simulation=options._replace(values=values))

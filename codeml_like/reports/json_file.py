@@ -33,6 +33,7 @@ def json_text(results: Results) -> Iterator[str]:
     job = results.job
     settings = {
         "codon_frequencies": job.matrix.frequencies,
+        "frequencies_estimated": job.matrix.estimates_frequencies,
         "genetic_code": job.datasets[0].alignment.code.number,
         "tree_lengths": job.tree_lengths,
         "compression": job.compression,

@@ -11,7 +11,7 @@ from ..data.alignment import CodonAlignment
 from ..data.messages import printable
 from . import paml_data
 from .options import OutputOptions
-from .paml_fits import best_tree, comparison_block, fit_block, has_details
+from .paml_fits import best_tree, comparison_block, fit_block, fit_rst1, has_pair_table
 from .paml_listing import pattern_likelihoods
 from .paml_sites import rst_posteriors
 from .paml_times import expansion_lines
@@ -134,6 +134,9 @@ class PamlFiles:
             title = TITLES[model.family]
             count = f" ({model.n_classes} categories)" if title.nssites >= 3 else ""
             yield f"Site-class models:  {title.classes}{count}\n"
+        replacements = job.matrix.replacements
+        if replacements and replacements.form != "classes":
+            yield f"{replacements.source}, {replacements.form}\n"
         yield f"ns = {len(alignment.names):3d}  ls = {alignment.n_sites:3d}\n"
 
     def _rst(self) -> Iterator[str]:
@@ -142,7 +145,8 @@ class PamlFiles:
         yield f"treef: {options.treefile})\n"
         for given, dataset in zip(self._job.datasets, self._datasets, strict=True):
             if given.gene in (None, 1):
-                yield f"\t{given.number}\n" if self._has_several else "\n" * (not given.gene)
+                is_blank = not (given.gene or any(map(has_pair_table, dataset.fits[:1])))
+                yield f"\t{given.number}\n" if self._has_several else "\n" * is_blank
             if given.gene:
                 yield _gene_heading(given, dataset) + "\n" * _is_last(given)
             letters = first_residues(dataset.alignment)
@@ -153,15 +157,20 @@ class PamlFiles:
             for fit in _shown(dataset):
                 if self._is_list:
                     yield f"\nNSsites {_heading(fit)}\n"
+                has_tables = bool(fit.neb or (fit.matrix and fit.matrix.selection))
                 if fit.ancestors:
-                    yield f"\nTREE # {fit.setting.number:2d}\n" + "\n" * bool(fit.neb)
+                    yield f"\nTREE # {fit.setting.number:2d}\n" + "\n" * has_tables
+                if fit.matrix:
+                    from .paml_matrix import matrix_rst
+
+                    yield from matrix_rst(fit, fit.matrix, dataset.alignment.code)
                 if fit.neb:
                     yield from rst_posteriors(fit, letters, dataset.alignment.names[0])
                 if fit.ancestors:
                     from .paml_ancestors import codon_ancestors_rst
 
                     lines = codon_ancestors_rst(dataset, fit, fit.ancestors, options.verbose)
-                    yield next(lines)[bool(fit.neb) :]  # the posteriors end in a blank line
+                    yield next(lines)[has_tables:]  # the tables end in a blank line
                     yield from lines
             if dataset.pairs is not None:
                 from .paml_pairs import pairs_rst
@@ -179,9 +188,7 @@ class PamlFiles:
         if given.gene:
             yield f"{given.gene}\t{dataset.alignment.n_sites}\t{dataset.patterns.n_patterns}"
         for fit in _shown(dataset):
-            yield row("\t%.3f", [*fit.vector, fit.log_likelihood])
-            if fit.divergence and not fit.model.has_site_classes and has_details(fit):
-                yield row("\t%.4f", [fit.divergence.dn.sum(), fit.divergence.ds.sum()])
+            yield from fit_rst1(fit, self._options.verbose)
             if fit.ancestors:
                 from .paml_ancestors import codon_ancestors_rst1
 

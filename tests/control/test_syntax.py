@@ -37,7 +37,7 @@ def test_damaged_files_are_read_or_refused():
     ("lines", "phrases"),
     [
         ("NSsite = 2", ["line 6", "'NSsite'", "'NSsites'"]),
-        ("nhomo = 1", ["'nhomo' is not a known key"]),
+        ("nhmo = 1", ["line 6", "nhmo", "not a known key"]),
         ("Analysis of my gene", ["line 6", "key = value"]),
         ("fix omega = 1", ["key = value"]),
         ("model = 2 NSsites = 2", ["NSsites on a line of its own"]),
