@@ -1,92 +1,146 @@
 """Maximum-likelihood dN and dS for every pair of sequences (Goldman & Yang 1994)."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
 from ..data.alignment import CodonAlignment
-from ..data.messages import Warn, counted, listed, listed_names
-from ..data.tree import Tree
-from ..engine.curvature import Curvature
-from ..engine.likelihood import is_impossible
-from ..engine.optimiser import Climb
-from ..engine.parameters import LENGTHS, Parameter
-from ..engine.patterns import find_patterns
+from ..data.limits import check_limit
+from ..data.messages import MOST_LISTED, Warn, counted, listed, quoted
+from ..engine import _pairs
 from ..engine.workspace import Workspace
-from ..models.base import ratio
-from ..models.clocks import MAX_LENGTH, Timing
-from ..models.codon_matrix import CodonMatrix
-from ..models.site import OneRatio
+from ..models.codon_matrix import Rates
 from .divergence import divergence
-from .first_guess import first_guess
-from .gene import Gene, Objective
 from .job import Job
-from .pair_results import PairFit, Pairs
-from .rough_lengths import rough_lengths
+from .pair_model import pair_bounds, pair_frequencies, pair_structure
+from .pair_results import Pairs
 from .support import SATURATED_DS
-from .vectors import to_vector
 
-# The first sequence sits at the root, on a branch of length 0. The bounds are codeml's for pairs.
-_TREE = Tree("", 2, np.array([2, 2]), np.array([0, 1]), np.zeros(2, np.intp), None)
-_LENGTHS = Parameter(LENGTHS, np.array([0, 1e-5]), np.array([0, MAX_LENGTH]), 2)
-_OMEGA = ratio("omega", 0.001, 99.0)
-_LOWEST_EXCHANGE = {"kappa": 0.4, "exchangeabilities": 0.01}
-_LOG_FLOOR = float(np.log(1e-80))
+MAX_PAIRS = 20_000_000
+_BLOCK = 128  # pairs to a task, whatever the number of threads, so that no result depends on it
+_BLOCKS_PER_REPORT = 16
+# Far and nearly identical pairs can have several optima. They also start from these: t, kappa and
+# omega, with None for the first estimate.
+_FAR_DS, _FEW_CHANGES = 2.0, 8.0
+_FAR_STARTS = ((50.0, None, 0.01), (50.0, 20.0, None), (2.0, 1.0, 0.5), (50.0, 0.4, 50.0))
+_NEAR_STARTS = ((None, 0.4, 0.001), (None, 999.0, 0.001), (None, 0.4, 99.0), (None, 999.0, 99.0))
+
+
+def check_pair_count(source: str, n_sequences: int) -> None:
+    check_limit(source, n_sequences * (n_sequences - 1) // 2, MAX_PAIRS, "pairs of sequences")
 
 
 def fit_pairs(
     job: Job, alignment: CodonAlignment, warn: Warn, progress: Callable[[str], None]
 ) -> Pairs:
-    model = OneRatio()
-    model.parameters = (_OMEGA,)
-    model.fix_last_omega(job.models[0].fixed_omega)
-    workspace, names = Workspace(), alignment.names
-    pairs, unreachable = [], []
-    for first in range(1, len(names)):
-        progress(f"pairs of sequence {first + 1} of {len(names)}")
-        for second in range(first):
-            codons = alignment.codons[[first, second]]
-            matrix = CodonMatrix(job.matrix, alignment, codons)
-            if job.matrix.fixed_kappa is None:
-                lowest = _LOWEST_EXCHANGE[matrix.parameters[0].name]
-                matrix.parameters = (matrix.parameters[0]._replace(lower=lowest),)
-            patterns = find_patterns(codons, alignment.compatible, job.compression)
-            rough = np.array([0, rough_lengths(patterns, _TREE, alignment).sum()])
-            gene = Gene(patterns, _TREE, matrix, Timing(_LENGTHS, rough), workspace)
-            objective = Objective(gene, model)
-            guess = first_guess(gene)
-            curvature = Curvature(objective.space, patterns.counts)
-            summit = Climb(objective.evaluate, objective.space, curvature, guess).run()
+    """The alignment has plain codons only."""
+    check_pair_count(alignment.source, len(alignment.names))
+    fitter = PairFitter(job, alignment)
+    n_pairs = len(fitter.first)
+    blocks = [slice(start, start + _BLOCK) for start in range(0, n_pairs, _BLOCK)]
+    progress(counted(n_pairs, "pair"))
+    pairs = fitter.fit(blocks[0])
+    if n_pairs > _BLOCK:
+        pairs = Pairs._make(x if x is None else np.resize(x, (n_pairs, *x.shape[1:])) for x in pairs)
 
-            impossible = is_impossible(summit.by_pattern)
-            if impossible.any():
-                unreachable.append(f"{names[first]} with {names[second]}")
-            total = float(patterns.counts @ np.where(impossible, _LOG_FLOOR, summit.by_pattern))
-            values = summit.values
-            distance = divergence(
-                matrix.rates(values), values["omega"], values[LENGTHS][1], alignment.n_sites
-            )
-            vector = to_vector(objective.space, values)
-            pairs.append(PairFit(first, second, total, values, vector, summit.converged, distance))
-    if unreachable:
-        warn(
-            f"{alignment.source}: in {listed(unreachable)}, some codons cannot change into each "
-            "other, because the codons between them have frequency 0. The estimates leave those "
-            "sites out. CodonFreq = 2 avoids this."
-        )
+        def fill(rows: slice) -> None:
+            for whole, part in zip(pairs, fitter.fit(rows), strict=True):
+                if whole is not None:
+                    whole[rows] = part
+
+        workspace, stride = Workspace(job.threads), _BLOCKS_PER_REPORT * job.threads
+        for start in range(1, len(blocks), stride):
+            progress(f"pair {start * _BLOCK + 1} of {n_pairs}")
+            workspace.map(fill, blocks[start : start + stride])
     for problem in pair_warnings(alignment, pairs):
         warn(problem)
     return pairs
 
 
-def pair_warnings(alignment: CodonAlignment, pairs: Sequence[PairFit]) -> Iterator[str]:
-    for problem, chosen in (
-        ("did not converge", [pair for pair in pairs if not pair.converged]),
-        (
-            f"are saturated, with dS above {SATURATED_DS:g}",
-            [pair for pair in pairs if pair.divergence.ds > SATURATED_DS],
-        ),
+class PairFitter:
+    def __init__(self, job: Job, alignment: CodonAlignment) -> None:
+        self._job, self._n_sites = job, alignment.n_sites
+        self._structure = pair_structure(job.matrix, alignment)
+        self._bounds = pair_bounds(job)
+        self._states = np.ascontiguousarray(alignment.states.astype(np.uint8)[alignment.codons])
+        n_states, numbers = self._structure.n_states, np.arange(len(self._states))
+        self._counts = np.array([np.bincount(x, minlength=n_states) for x in self._states], float)
+        self.first, self.second = map(np.ascontiguousarray, np.nonzero(numbers[:, None] > numbers))
+
+    def kernel(self, rows: slice, vector_bytes: int = 64) -> Any:
+        first, second = self.first[rows], self.second[rows]
+        counts = self._counts[first] + self._counts[second]
+        frequencies = pair_frequencies(self._job.matrix.frequencies, self._structure, counts)
+        block = _pairs.PairBlock(self._structure, *self._bounds, vector_bytes)
+        block.hold(self._states, first, second, *frequencies)
+        return block
+
+    def fit(self, rows: slice) -> Pairs:
+        job, block = self._job, self.kernel(rows)
+        first, second = self.first[rows], self.second[rows]
+        values, found = self._best_climbs(block, len(first))
+        distances = self._distances(values, found)
+        is_free = self._bounds[0] < self._bounds[1]
+        errors = posterior = None
+        if job.standard_errors:
+            from .pair_uncertainty import standard_errors
+
+            errors = standard_errors(block, values, is_free, distances)
+        if job.pair_priors and is_free[-1]:
+            from .pair_uncertainty import posteriors
+
+            ends = zip(first, second, strict=True)
+            are_twins = np.array([np.array_equal(*self._states[[i, j]]) for i, j in ends])
+            posterior = posteriors(block, values, is_free, are_twins, job.pair_priors)
+        total, converged, is_unreachable = found[:, 0], found[:, 1] > 0, found[:, 2] > 0
+        return Pairs(
+            first, second, total, converged, is_unreachable, values, distances, errors, posterior
+        )
+
+    def _best_climbs(self, block: Any, n_pairs: int) -> tuple[np.ndarray, np.ndarray]:
+        differences = self._structure.differences
+        values = np.zeros((n_pairs, self._bounds.shape[1]))
+        found = block.fit(np.arange(n_pairs), values, differences)
+        is_far = (self._distances(values, found)[:, 2:] > _FAR_DS).any(axis=1) | (found[:, 1] == 0)
+        is_near = values[:, 0] * self._n_sites < _FEW_CHANGES
+        for is_doubtful, starts in ((is_far, _FAR_STARTS), (is_near, _NEAR_STARTS)):
+            chosen = np.flatnonzero(is_doubtful)
+            for start in starts if len(chosen) else ():
+                moved = values[chosen]
+                for columns, value in zip((0, slice(1, -1), -1), start, strict=True):
+                    if value is not None:
+                        moved[:, columns] = value
+                again = block.fit(chosen, moved, differences)
+                is_better = again[:, 0] > found[chosen, 0] + 1e-7
+                values[chosen[is_better]] = moved[is_better]
+                found[chosen[is_better]] = again[is_better]
+        return values, found
+
+    def _distances(self, values: np.ndarray, found: np.ndarray) -> np.ndarray:
+        fluxes = Rates(None, None, found[:, 3], found[:, 4])
+        _, n, s, _, dn, ds = divergence(fluxes, values[:, -1], values[:, 0], self._n_sites)
+        return np.array([n, s, dn, ds]).T
+
+
+def pair_warnings(alignment: CodonAlignment, pairs: Pairs) -> Iterator[str]:
+    def named(is_chosen: np.ndarray, spell: Callable[[str], str]) -> str:
+        rows, names = np.flatnonzero(is_chosen), alignment.names
+        shown = [
+            spell(f"{names[pairs.first[row]]} with {names[pairs.second[row]]}")
+            for row in rows[:MOST_LISTED]
+        ]
+        return listed(shown + [""] * (len(rows) - len(shown)))
+
+    if pairs.is_unreachable.any():
+        yield (
+            f"{alignment.source}: in {named(pairs.is_unreachable, str)}, some codons cannot change "
+            "into each other, because the codons between them have frequency 0. The estimates "
+            "leave those sites out. CodonFreq = 2 avoids this."
+        )
+    for problem, is_chosen in (
+        ("did not converge", ~pairs.converged),
+        (f"are saturated, with dS above {SATURATED_DS:g}", pairs.divergence.ds > SATURATED_DS),
     ):
-        if chosen:
-            names = [f"{alignment.names[p.first]} with {alignment.names[p.second]}" for p in chosen]
-            yield f"Some pairs {problem} ({counted(len(chosen), 'pair')}): {listed_names(names)}."
+        if count := np.count_nonzero(is_chosen):
+            yield f"Some pairs {problem} ({counted(int(count), 'pair')}): {named(is_chosen, quoted)}."
