@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     _exponential_single: Any
     _grid: Any
     _misfits: Any
+    _pairs: Any
     _parsimony: Any
     _patterns: Any
     _pruning: Any

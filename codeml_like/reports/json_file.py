@@ -45,7 +45,19 @@ def json_text(results: Results) -> Iterator[str]:
 def document(settings: dict, warnings: Sequence[str], datasets: Sequence[dict]) -> Iterator[str]:
     fields = {"format": FORMAT, "version": __version__, "settings": settings}
     fields |= {"warnings": warnings, "datasets": datasets}
-    yield json.dumps(fields, allow_nan=False, default=lambda array: array.tolist()) + "\n"
+    encode = json.JSONEncoder(allow_nan=False, default=lambda array: array.tolist()).encode
+    yield encode(fields | {"datasets": []})[:-2]  # "datasets" is the last field
+    for index, dataset in enumerate(datasets):
+        yield ", " * (index > 0)
+        pairs = dataset.get("pairs")
+        if pairs is None or isinstance(pairs, list):
+            yield encode(dataset)
+            continue
+        # Millions of pairs are written a few at a time.
+        yield encode({k: v for k, v in dataset.items() if k != "pairs"})[:-1] + ', "pairs": ['
+        yield from (", " * (n > 0) + encode(some)[1:-1] for n, some in enumerate(pairs.chunks()))
+        yield "]}"
+    yield "]}\n"
 
 
 def _without_nan(numbers: np.ndarray | None) -> list[float | None] | None:
