@@ -20,6 +20,7 @@ from .tree_fitters import FittedTree, TreeFitter
 
 _TIE = 1e-6  # among trees this close in lnL, the first is kept
 _BETTER = 1e-4  # the least gain in lnL for which an interchange is made
+_COLLAPSED = 1e-6  # an inner branch this short resolves nothing
 _DETOUR = 10.0  # how much lnL the first of two interchanges may lose
 
 
@@ -39,7 +40,12 @@ def decompose(fitter: TreeFitter, current: FittedTree) -> Iterator[Stage]:
 
 
 def add_tips(fitter: TreeFitter, current: FittedTree) -> Iterator[Stage]:
-    """Put each further sequence on its best branch."""
+    """Put each further sequence on its best branch.
+
+    A sequence that fits best at a node fits equally well on all branches there, and yet the choice
+    steers what follows. After such a tie, the last stage ends with interchanges.
+    """
+    was_tied = False
     while current.tree.n_tips < fitter.n_taxa:
         # The likeliest go first, so that the others can be given up early.
         first, *others = sorted(_placements(fitter, current.tree), key=lambda own: own[0])
@@ -48,7 +54,14 @@ def add_tips(fitter: TreeFitter, current: FittedTree) -> Iterator[Stage]:
             fitted = fitter.fit(tree, best.values, best.log_likelihood)
             best = fitted if fitted.log_likelihood > best.log_likelihood + _TIE else best
         current = fitter.confirmed(best)
+        if was_tied and current.tree.n_tips == fitter.n_taxa:
+            current = [Stage(current), *interchange(fitter, current)][-1].best
+        was_tied = was_tied or _has_collapsed_branch(current.tree)
         yield Stage(current)
+
+
+def _has_collapsed_branch(tree: Tree) -> bool:
+    return bool((np.asarray(tree.lengths)[tree.children >= tree.n_tips] < _COLLAPSED).any())
 
 
 def _placements(fitter: TreeFitter, tree: Tree) -> Iterator[tuple[float, Tree]]:
