@@ -2,7 +2,6 @@
 
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from .data.errors import InputError
@@ -36,20 +35,9 @@ def write_shims(name: str) -> Path:
 
 
 def launch() -> int:
-    """What a launcher runs. A program that pycodeml lacks is left to its namesake on PATH."""
+    """What a launcher runs. Those already written call it by this name."""
     from .cli import main
 
-    program, *arguments = sys.argv[1:]
-    if program == "yn00":
-        import signal
-
-        # Python ignores these, and the other program would inherit that.
-        for number in (signal.SIGPIPE, signal.SIGXFSZ):
-            signal.signal(number, signal.SIG_DFL)
-        for path in (Path(folder, program).absolute() for folder in os.get_exec_path()):
-            with suppress(OSError):
-                if not _is_launcher(path):
-                    os.execv(path, [str(path), *arguments])
     return main()
 
 

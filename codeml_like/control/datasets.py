@@ -14,7 +14,8 @@ from ..data.limits import check_alignment_size
 from ..data.messages import Warn
 from ..data.text import read_text
 from ..data.tree import Tree
-from ..data.tree_reader import has_nexus_tree, read_tip_names, read_trees
+from ..data.tree_reader import WrittenTree, build_tree, has_nexus_tree, parse_trees, read_tip_names
+from .data_set_keys import tree_source
 from .paths import NamedFile
 from .syntax import Settings
 
@@ -30,26 +31,25 @@ class DatasetReader:
         self._treefile = treefile
         self._warn = warn
         self._last_read: tuple[NamedFile, str] | None = None
+        self._count = 1
+        self._all_names: set[str] = set()
+        self._written: list[list[WrittenTree]] = []
+        self._n_served = 0
+        self._built: dict[tuple[str, ...], list[Tree]] = {}
 
     def alignments(self, protein: bool = False) -> list[Alignment]:
         settings, seqfile = self._settings, self._seqfile
         if seqfile is None:
             raise settings.error("seqfile", "name the alignment.")
-        count = max(1, settings.integer("ndata", 1))
-        if any(word in settings.text("ndata") for word in ("separate", "maintree")):
-            raise settings.error("ndata", "only a plain number of data sets is supported.")
-        kind = {"protein": True} if protein else {}
-        return read_alignments(self._text(seqfile), seqfile.name, self._warn, count, **kind)
+        self._count, self._n_served = max(1, settings.integer("ndata", 1)), 0
+        text = self._text(seqfile)
+        alignments = read_alignments(text, seqfile.name, self._warn, self._count, protein)
+        self._all_names = {name for alignment in alignments for name in alignment.names}
+        return alignments
 
     def trees(self, names: Sequence[str], timing: str) -> list[Tree]:
-        """Checked for what `timing` needs of them."""
-        file = self._treefile or self._seqfile
-        assert file
-        if not self._treefile and not has_nexus_tree(self._text(file)):
-            raise self._settings.error(
-                "treefile", f"name a tree file, since {file.name} holds no tree."
-            )
-        trees = read_trees(self._text(file), file.name, names, self._warn)
+        """Those of the next data set, checked for what `timing` needs of them."""
+        trees = self._next_trees(tuple(names))
         if timing in ("fix", "scale"):
             return [self._with_all_lengths(tree) for tree in trees]
         for tree in trees if timing.endswith("clock") else ():
@@ -70,7 +70,7 @@ class DatasetReader:
 
     def read(self, job: Job) -> tuple[Dataset, ...]:
         """As codons."""
-        code = self._code()
+        code = self.code()
         clean = job.pairwise or bool(self._settings.integer("cleandata", 0))
         needs_trees = not job.pairwise and job.search not in _SEARCHES_WITHOUT_START
         datasets = []
@@ -88,7 +88,7 @@ class DatasetReader:
 
     def read_tree_alone(self, job: Job) -> tuple[Dataset, ...]:
         """With a stand-in for the alignment, in which every tip has every codon once."""
-        file, code = self._treefile, self._code()
+        file, code = self._treefile, self.code()
         if file is None:
             raise self._settings.error("treefile", "name a tree with branch lengths.")
         names = read_tip_names(self._text(file), file.name)
@@ -98,7 +98,35 @@ class DatasetReader:
         alignment = to_codons(Alignment(file.name, names, letters), code, False, self._warn)
         return (Dataset(alignment, self._trees(job, alignment)),)
 
-    def _code(self) -> GeneticCode:
+    def _next_trees(self, names: tuple[str, ...]) -> list[Tree]:
+        source = tree_source(self._settings)
+        is_separate = source == "separate_trees"
+        if not self._written:
+            self._written = self._parse_trees(names, self._count if is_separate else 1)
+        self._n_served += 1
+        if is_separate or names not in self._built:
+            number = f" (data set {self._n_served})" * (self._count > 1)
+            self._built[names] = [
+                build_tree(
+                    tree._replace(place=tree.place + number),
+                    names,
+                    self._warn,
+                    is_main=source.startswith("maintree"),
+                )
+                for tree in self._written[self._n_served - 1 if is_separate else 0]
+            ]
+        return list(self._built[names])
+
+    def _parse_trees(self, names: Sequence[str], count: int) -> list[list[WrittenTree]]:
+        file = self._treefile or self._seqfile
+        assert file
+        if not self._treefile and not has_nexus_tree(self._text(file)):
+            raise self._settings.error(
+                "treefile", f"name a tree file, since {file.name} holds no tree."
+            )
+        return parse_trees(self._text(file), file.name, self._all_names or names, self._warn, count)
+
+    def code(self) -> GeneticCode:
         return genetic_code(self._settings.integer("icode", 0, 0, N_CODES - 1))
 
     def _text(self, file: NamedFile) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from .messages import Warn, listed, listed_names, quoted
+from .messages import Warn, listed, quoted
 from .newick_parser import Node
 
 
@@ -14,9 +14,6 @@ def prune(
     An unrooted tree stays unrooted. Joined branches add their lengths, and keep a label only
     if they agree on it: anything else would test a hypothesis that the user did not state.
     """
-    extra = [node.name for node in nodes if not node.children and node not in kept]
-    if extra:
-        warn(f"{place}: pruned the tips that have no sequence: {listed_names(extra)}.")
     was_unrooted = next(len(node.children) for node in nodes if len(node.children) != 1) > 2
     lost: list[str] = []
 

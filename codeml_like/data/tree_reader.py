@@ -1,12 +1,14 @@
 """Reading tree files, in whichever format the text shows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from .errors import InputError
-from .messages import Warn, at_line, at_offset, counted, excerpt
+from .messages import Warn, at_line, counted, excerpt, listed_names
 from .newick_parser import COMMENT, Node, parse_newick
 from .text import first_content, is_count, is_nexus
 from .tree import Tree
@@ -30,92 +32,114 @@ def has_nexus_tree(text: str) -> bool:
     return has_tree(text)
 
 
-def read_trees(
-    text: str, source: str, names: Sequence[str], warn: Warn, block: int = 0
-) -> list[Tree]:
-    """The trees of a Newick or NEXUS file, with `names` as their tips.
+class WrittenTree(NamedTuple):
+    """A tree before it is matched with sequences."""
 
-    Under `ndata = n separate_trees` each data set has a header and trees of its own, and
-    `block` says which to read, from 0.
-    """
-    known = {*names, *(name.split()[0] for name in names if name.strip())}
-    trees = []
-    line, counted_to = 0, 0
-    for nodes in _parse_block(text, source, known, block, warn):
-        line += text.count("\n", counted_to, nodes[0].offset)
-        counted_to = nodes[0].offset
-        trees.append(_build_tree(nodes, names, source, at_line(source, line), warn))
-    return trees
+    source: str
+    place: str
+    nodes: list[Node]  # in pre-order
+
+
+def read_trees(text: str, source: str, names: Sequence[str], warn: Warn) -> list[Tree]:
+    """The trees of a Newick or NEXUS file, with `names` as their tips."""
+    (written,) = parse_trees(text, source, names, warn)
+    return [build_tree(tree, names, warn) for tree in written]
 
 
 def read_tip_names(text: str, source: str) -> tuple[str, ...]:
     """Those of the first tree, for when there is no alignment to give the names."""
-    nodes = _parse_block(text, source, set(), 0, lambda _: None)[0]
+    nodes = parse_trees(text, source, (), lambda _: None)[0][0].nodes
     names = tuple(dict.fromkeys(node.name for node in nodes if not node.children))
     return tuple(sorted(names, key=int)) if all(map(is_count, names)) else names
 
 
-def _parse_block(
-    text: str, source: str, known: set[str], block: int, warn: Warn
-) -> list[list[Node]]:
+def parse_trees(
+    text: str, source: str, names: Collection[str], warn: Warn, count: int = 1
+) -> list[list[WrittenTree]]:
+    """The trees of each of `count` data sets: those under a header of its own, or one each.
+
+    `names` are of all their sequences, and show where a name with odd signs in it ends.
+    """
+    known = {*names, *(name.split()[0] for name in names if name.strip())}
+    place = _line_finder(text, source)
+    found: Iterable[list[list[Node]]]
     if is_nexus(text):
         from .nexus_trees import parse_nexus_trees
 
-        blocks = parse_nexus_trees(text, source, known)
+        found = parse_nexus_trees(text, source, known)
     else:
-        blocks = _parse_blocks(text, source, known, block, warn)
+        found = _parse_blocks(text, source, known, place, warn)
+    blocks = [
+        [WrittenTree(source, place(nodes[0].offset), nodes) for nodes in block]
+        for block in islice(found, count)
+    ]
     if not blocks:
         raise InputError(
             f"{source}: the file holds no tree. Expected Newick, such as ((A, B), C, D); "
             "or NEXUS with a TREES block."
         )
-    if block >= len(blocks):
+    if len(blocks) == 1 and len(blocks[0]) == count:
+        return [[tree] for tree in blocks[0]]
+    if len(blocks) < count:
         raise InputError(
-            f"{source}: there are no trees for data set {block + 1}. With separate_trees, the "
-            "trees of each data set follow a line with the numbers of tips and of trees."
+            f"{source}: there are no trees for data set {len(blocks) + 1}. With separate_trees, "
+            "the trees of each data set follow a line with the numbers of tips and of trees."
         )
-    return blocks[block]
+    return blocks
+
+
+def _line_finder(text: str, source: str) -> Callable[[int], str]:
+    """Names the line of an offset, counting on from the last so that many trees stay cheap."""
+    line, last = 0, 0
+
+    def place(offset: int) -> str:
+        nonlocal line, last
+        line += text.count("\n", last, offset) - text.count("\n", offset, last)
+        last = offset
+        return at_line(source, line)
+
+    return place
 
 
 def _parse_blocks(
-    text: str, source: str, known: set[str], wanted: int, warn: Warn
-) -> list[list[list[Node]]]:
-    """The trees under each header, as far as block `wanted`. There need be no header."""
-    blocks: list[list[list[Node]]] = []
+    text: str, source: str, known: set[str], place: Callable[[int], str], warn: Warn
+) -> Iterator[list[list[Node]]]:
+    """The trees under each header in turn. There need be no header."""
     trees: list[list[Node]] = []
-    declared = None
+    declared, is_full, has_trees = 0, False, False
     position, line = first_content(text)
     if line.lstrip().startswith(">"):
         raise InputError(f"{source}: {excerpt(line)} starts a FASTA alignment, not a tree.")
+
+    def finished() -> Iterator[list[list[Node]]]:
+        if 0 < len(trees) < declared:
+            warn(f"{source}: the header declares {declared} trees, but there are {len(trees)}.")
+        if trees and not is_full:
+            yield trees
+
     while landmark := _LANDMARK.search(text, position):
         position = landmark.end()
-        if landmark["notes"] and trees:
+        if landmark["notes"] and has_trees:
             break
         if landmark["count"]:
-            if trees:
-                if len(blocks) == wanted:
-                    break
-                blocks.append(trees)
-            trees, declared = [], int(landmark["count"])
-        elif landmark["tree"]:
+            yield from finished()
+            trees, declared, is_full = [], int(landmark["count"]), False
+        elif landmark["tree"] and not is_full:
             start = landmark.start()
             if _in_sentence(text, start):
                 position = _line_end(text, start)
-                continue
-            if trees and len(trees) == declared:
-                if len(blocks) < wanted:
-                    continue
+            elif trees and len(trees) == declared:
                 warn(
-                    f"{at_offset(source, text, start)}: this tree and any after it were not "
-                    f"read, because the header declares {counted(len(trees), 'tree')}."
+                    f"{place(start)}: this tree and any after it were not read, because the "
+                    f"header declares {counted(len(trees), 'tree')}."
                 )
-                break
-            nodes, position = parse_newick(text, start, source, known)
-            trees.append(nodes)
-            position = _after_remark(text, position)
-    if declared is not None and 0 < len(trees) < declared:
-        warn(f"{source}: the header declares {declared} trees, but there are {len(trees)}.")
-    return [*blocks, trees] if trees else blocks
+                yield trees
+                is_full = True
+            else:
+                nodes, position = parse_newick(text, start, source, known)
+                trees.append(nodes)
+                position, has_trees = _after_remark(text, position), True
+    yield from finished()
 
 
 def _line_end(text: str, position: int) -> int:
@@ -138,9 +162,11 @@ def _after_remark(text: str, position: int) -> int:
     return position if rest.startswith(("(", "[")) else _line_end(text, position)
 
 
-def _build_tree(
-    nodes: list[Node], names: Sequence[str], source: str, place: str, warn: Warn
+def build_tree(
+    written: WrittenTree, names: Sequence[str], warn: Warn, is_main: bool = False
 ) -> Tree:
+    """With `names` as its tips. A main tree is meant to have others, so they get no warning."""
+    source, place, nodes = written.source, written.place, _copied(written.nodes)
     tips = [node for node in nodes if not node.children]
     numbers = match_tips(tips, names, place)
     tip_names = tuple(tip.name for tip in sorted(numbers, key=numbers.__getitem__))
@@ -148,6 +174,9 @@ def _build_tree(
     if len(tips) > len(names) or any(len(node.children) == 1 for node in nodes):
         from .pruning import prune
 
+        extra = [] if is_main else [tip.name for tip in tips if tip not in numbers]
+        if extra:
+            warn(f"{place}: pruned the tips that have no sequence: {listed_names(extra)}.")
         nodes = _in_preorder(prune(nodes, numbers, labels, place, warn))
 
     inner = [node for node in nodes if node.children]
@@ -166,6 +195,17 @@ def _build_tree(
         tip_names=tip_names,
         ages=None if np.isnan(ages).all() else ages,
     )
+
+
+def _copied(nodes: list[Node]) -> list[Node]:
+    """Matching and pruning change the nodes, which the next data set needs as written."""
+    fields = [field for field in Node.__slots__ if field not in ("parent", "children")]
+    copies: dict[Node | None, Node] = {}
+    for node in nodes:
+        copies[node] = copy = Node(copies.get(node.parent), node.offset)
+        for field in fields:
+            setattr(copy, field, getattr(node, field))
+    return list(copies.values())
 
 
 def _in_preorder(root: Node) -> list[Node]:

@@ -142,12 +142,6 @@ def test_several_trees():
     assert list(map(shown, trees)) == ["(a,b,c);", "(b,a,c);", "(c,b,a);", "(a,c,b);"]
 
 
-def test_each_data_set_may_have_its_own_trees():
-    text = "3 1\n(x,y,z);\n\n2 2\n(a,b);\n(b,a);\n2 1\n(x,y);"
-    assert list(map(shown, read_trees(text, "f", "ab", no_warning, 1))) == ["(a,b);", "(b,a);"]
-    assert "data set 4" in refusal(read_trees, text, "f", "ab", no_warning, 3)
-
-
 def test_a_tree_inside_an_alignment_is_noticed():
     data = "#NEXUS\n[begin trees; tree t = (a,b);]\nbegin data; matrix\ntree ACG\n;end;\n"
     assert not has_nexus_tree(data)

@@ -105,18 +105,6 @@ def test_the_codeml_launcher_ignores_scripts_in_the_working_directory(shims):
     assert "written by pycodeml" in process.stdout
 
 
-@pytest.mark.parametrize("program", ["yn00"])
-def test_other_launchers_pass_on_to_paml(shims, folder, program):
-    process = launch(program, path=[shims, folder, shims])
-    assert process.returncode == 1
-    assert f"error: {program} is not supported" in process.stdout
-
-    Path(program).write_text('#!/bin/sh\necho "PAML: $1"; exit 3')
-    Path(program).chmod(0o755)
-    process = launch(program, "my file.ctl", path=[shims, "absent", shims, folder])
-    assert (process.returncode, process.stdout) == (3, "PAML: my file.ctl\n")
-
-
 def test_shims_replace_only_their_own():
     assert [pycodeml(".", "shims", "bin").returncode for _ in range(2)] == [0, 0]
     assert sorted(os.listdir("bin")) == ["baseml", "codeml", "yn00"]

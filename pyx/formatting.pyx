@@ -1,0 +1,81 @@
+"""Large tables of numbers as text, digit for digit as printf's %f writes them."""
+
+from libc.math cimport fabs, isfinite, signbit
+from libc.stdio cimport snprintf
+from libc.string cimport memcpy, memset
+
+import numpy as np
+
+ctypedef Py_ssize_t idx
+
+cdef enum:
+    LONGEST = 340  # of any number, with up to 20 decimals
+    LABEL = -1
+
+
+cdef idx write_number(char *out, double value, idx width, idx decimals, double scale) noexcept nogil:
+    cdef char digits[32]
+    cdef double scaled = fabs(value) * scale
+    cdef long long whole = <long long>(scaled + 0.5) if scaled < 1e13 else 0
+    cdef idx start = 32, padding, _
+    # Near a tie, the rounding of the product could decide the last digit.
+    if fabs(scaled - whole) > 0.498:
+        return snprintf(out, LONGEST, "%*.*f", <int>width, <int>decimals, value)
+    for _ in range(decimals):
+        start -= 1
+        digits[start] = <char>(48 + whole % 10)
+        whole //= 10
+    if decimals:
+        start -= 1
+        digits[start] = b"."
+    while True:
+        start -= 1
+        digits[start] = <char>(48 + whole % 10)
+        whole //= 10
+        if not whole:
+            break
+    if signbit(value):
+        start -= 1
+        digits[start] = b"-"
+    padding = max(width - (32 - start), 0)
+    memset(out, 32, padding)
+    memcpy(out + padding, digits + start, 32 - start)
+    return padding + 32 - start
+
+
+def format_rows(
+    const double[:, ::1] values,  # (n_fields, n_rows); a label's value is its number in `words`
+    const idx[:, ::1] fields,  # (n_fields, 2): width and decimals, which are LABEL for a label
+    const unsigned char[::1] text,  # the words, end to end
+    const idx[::1] words,  # where each starts, and the last ends
+    idx first_literal,  # the word before the first field; the others follow, and then that for NaN
+):
+    cdef idx n_fields = values.shape[0], missing = first_literal + n_fields + 1
+    cdef idx longest_word = np.diff(words).max(), row, field, word, size, at = 0
+    cdef idx room = (2 * n_fields + 1) * (longest_word + LONGEST)  # for any one row
+    cdef double[::1] scales = 10.0 ** np.asarray(fields)[:, 1]
+    cdef double value
+    result = bytearray(room + 12 * n_fields * values.shape[1])
+    cdef char *out = result
+    for row in range(values.shape[1]):
+        if at + room > len(result):
+            result.extend(bytes(len(result)))
+            out = result
+        for field in range(n_fields + 1):
+            word = first_literal + field
+            memcpy(out + at, &text[words[word]], words[word + 1] - words[word])
+            at += words[word + 1] - words[word]
+            if field == n_fields:
+                break
+            value = values[field, row]
+            if fields[field, 1] != LABEL and isfinite(value):
+                at += write_number(out + at, value, fields[field, 0], fields[field, 1], scales[field])
+                continue
+            word = <idx>value if fields[field, 1] == LABEL else missing
+            size = words[word + 1] - words[word]
+            if fields[field, 0] > size:
+                memset(out + at, 32, fields[field, 0] - size)
+                at += fields[field, 0] - size
+            memcpy(out + at, &text[words[word]], size)
+            at += size
+    return out[:at].decode("utf-8", "surrogatepass")
