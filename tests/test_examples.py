@@ -26,7 +26,7 @@ EXCEEDS_LOAD = {"load": [True], "false_detection": [False]}
 def test_example(name, tmp_path):
     folder = shutil.copytree(EXAMPLES, tmp_path / "ctl_examples")
     with (folder / f"{name}.ctl").open("a") as file:
-        file.write("replicates = 20\n")
+        file.write("replicates = 20\n" * (name != "yn00"))
     finished = pycodeml(tmp_path, "run", f"ctl_examples/{name}.ctl")
     assert (finished.returncode, finished.stderr) == (0, "")
     assert f"`{name}.ctl`" in (EXAMPLES / "README.md").read_text()
@@ -34,7 +34,7 @@ def test_example(name, tmp_path):
     fits = result["fits"] + result.get("pairs", [])
     assert fits or result["embedding"]
     assert all(fit["converged"] for fit in fits)
-    assert [load["exceeds_load"] for load in result["load"]] == EXCEEDS_LOAD.get(name, [])
+    assert [load["exceeds_load"] for load in result.get("load", [])] == EXCEEDS_LOAD.get(name, [])
     if name in SIGNIFICANT:
         tests = [
             test for test in result["tests"] if (test["p_value_holm"] or test["p_value"]) < 0.01

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     _distributions: Any
     _exponential: Any
     _exponential_single: Any
+    _formatting: Any
     _grid: Any
     _misfits: Any
     _pairs: Any
@@ -19,3 +20,4 @@ if TYPE_CHECKING:
     _pruning_single: Any
     _simulation: Any
     _triad: Any
+    _yn00: Any

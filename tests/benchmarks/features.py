@@ -20,7 +20,7 @@ import genes
 import numpy as np
 from paml import CODEML, log_likelihoods
 from shared import SHARED
-from timing import PYCODEML, measure
+from timing import PYCODEML, limited, measure
 
 SMALL = (4, 60)  # taxa and codons
 # The large size is one that keeps codeml busy for more than ten seconds.
@@ -83,32 +83,33 @@ def rooted(newick):
     return f"{newick[: comma + 1]}({newick[comma + 1 : -2]}):0.01);"
 
 
-def compare(feature, size):
+def compare(feature, size, limit):
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         lay_out(folder, feature, *size)
-        found = []
-        for program in (PYCODEML, CODEML):
-            try:
-                seconds = measure([program, "codeml.ctl"], folder)[0]
-            except SystemExit:
-                if program == PYCODEML:
-                    raise
-                return f"fails | {found[0][0]:.2f} | |"
-            found.append((seconds, sum(log_likelihoods((folder / "mlc").read_text()))))
-    (fast, ours), (slow, theirs) = found
-    return f"{slow:.1f} | {fast:.2f} | {slow / fast:.0f} | {round(ours - theirs, 3) + 0:.3f}"
+        fast = measure([PYCODEML, "codeml.ctl"], folder)[0]
+        ours = log_likelihoods((folder / "mlc").read_text())
+        slow = measure(limited([CODEML, "codeml.ctl"], limit), folder)[0]
+        theirs = log_likelihoods((folder / "mlc").read_text())
+    if slow > 0.95 * limit:
+        return f"stopped at {limit} | {fast:.2f} | over {int(slow / fast)} |"
+    if len(theirs) != len(ours):
+        return f"fails | {fast:.2f} | |"
+    gain = round(sum(ours) - sum(theirs), 3) + 0
+    return f"{slow:.1f} | {fast:.2f} | {slow / fast:.0f} | {gain:.3f}"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--match", default="", help="a pattern for the settings")
-    pattern = parser.parse_args().match
+    parser.add_argument("--limit", type=int, default=30, help="CPU seconds that codeml may take")
+    options = parser.parse_args()
     print("| Setting | Taxa x codons | codeml s | pycodeml s | Ratio | lnL gain |")
     print("|---|---|--:|--:|--:|--:|")
     for feature, large in FEATURES.items():
-        for size in (SMALL, large) if re.search(pattern, feature) else ():
-            print(f"| `{feature}` | {size[0]} x {size[1]} | {compare(feature, size)} |", flush=True)
+        for size in (SMALL, large) if re.search(options.match, feature) else ():
+            cells = compare(feature, size, options.limit)
+            print(f"| `{feature}` | {size[0]} x {size[1]} | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from genes import names_of, random_newick, read_tree
 from paml import log_likelihoods
-from timing import PYCODEML, measure, typical
+from timing import PYCODEML, limited, measure, typical
 
 from codeml_like.data.genetic_code import BASES
 from codeml_like.engine.process import Classes, Process
@@ -63,7 +63,7 @@ def write_inputs(folder, n_tips, n_sites):
 def run_limited(command, folder, limit, output):
     """CPU seconds, and what was written to `output`, if anything."""
     (folder / output).unlink(missing_ok=True)
-    seconds = measure(["sh", "-c", f'ulimit -t {limit}; "$@"; true', "sh", *command], folder)[0]
+    seconds = measure(limited(command, limit), folder)[0]
     return seconds, (folder / output).read_text() if (folder / output).exists() else ""
 
 

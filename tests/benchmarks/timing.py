@@ -35,5 +35,10 @@ def measure(command, folder, answers=""):
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
+def limited(command, seconds):
+    """A peer's command that ends without an error, at the latest after that much CPU time."""
+    return ["sh", "-c", f'ulimit -t {seconds}; "$@"; true', "sh", *command]
+
+
 def typical(command, folder):
     return tuple(map(median, zip(*(measure(command, folder) for _ in range(REPEATS)), strict=True)))
