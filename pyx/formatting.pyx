@@ -13,7 +13,9 @@ cdef enum:
     LABEL = -1
 
 
-cdef idx write_number(char *out, double value, idx width, idx decimals, double scale) noexcept nogil:
+cdef idx write_number(
+    char *out, double value, idx width, idx decimals, double scale
+) noexcept nogil:
     cdef char digits[32]
     cdef double scaled = fabs(value) * scale
     cdef long long whole = <long long>(scaled + 0.5) if scaled < 1e13 else 0
@@ -69,7 +71,9 @@ def format_rows(
                 break
             value = values[field, row]
             if fields[field, 1] != LABEL and isfinite(value):
-                at += write_number(out + at, value, fields[field, 0], fields[field, 1], scales[field])
+                at += write_number(
+                    out + at, value, fields[field, 0], fields[field, 1], scales[field]
+                )
                 continue
             word = <idx>value if fields[field, 1] == LABEL else missing
             size = words[word + 1] - words[word]

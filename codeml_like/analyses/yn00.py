@@ -9,6 +9,7 @@ import numpy as np
 
 from ..data.alignment import CodonAlignment
 from ..data.messages import counted
+from ..engine import _yn00
 from ..engine.patterns import find_patterns
 from ..engine.workspace import Workspace
 from . import yn00_tables as columns
@@ -20,7 +21,7 @@ DEFAULT_KAPPA = 4.6  # yn00's, for a pair that gives no estimate
 _NO_SILENT_CHANGE = 1e-9
 _MOST_ROUNDS, _CLOSE = 10, 5e-4
 _PAIRS_AT_ONCE = 2048
-_MATRICES_AT_ONCE = 128
+_MATRICES_AT_ONCE = 256
 _SITES_AT_ONCE = 200_000
 
 
@@ -72,23 +73,25 @@ class _Comparison:
         states = alignment.states.astype(np.uint16)[self._spelt.codes]
         self._patterns = patterns = self._spelt._replace(codes=np.ascontiguousarray(states))
         self._pairs = np.array(np.nonzero(np.tri(n_sequences, k=-1, dtype=bool)))
-        self._sums = np.concatenate(
-            workspace.map(
-                lambda row: columns.sums_with_earlier(patterns, code.number, row),
-                range(1, n_sequences),
-            )
-        ).T
+        sums = np.empty((self._pairs.shape[1], tables.pairs.shape[2]))
+        workspace.map(
+            lambda row: _yn00.sums_with_earlier(
+                patterns.codes, patterns.counts, tables.pairs, row, sums[row * (row - 1) // 2 :]
+            ),
+            range(1, n_sequences),
+        )
+        self._sums = sums.T
 
         self._usage = np.array([np.bincount(row, patterns.counts, code.n_states) for row in states])
         self._by_position = self._usage @ np.eye(4)[code.bases].reshape(-1, 12)
-        # For each sequence, the single changes open to it: by kind, base changed and target.
-        cells = (4 * tables.kinds + tables.changed_bases) * code.n_states + tables.space.targets
+        # For each sequence, the single changes open to it: by target, kind and base changed.
+        cells = 16 * tables.space.targets + 4 * tables.kinds + tables.changed_bases
         self._openings = np.array(
             [
                 np.bincount(cells, row[tables.space.sources], 16 * code.n_states)
                 for row in self._usage
             ]
-        ).reshape(n_sequences, 16, -1)
+        ).reshape(n_sequences, -1, 16)
         self._kappas, self._has_kappa = _kappas(self._sums[columns.NEUTRAL_SITES], job.kappa)
 
     def result(self) -> Yn00Result:
@@ -147,7 +150,8 @@ class _Comparison:
 
     def _sites(self, pairs: np.ndarray, frequencies: np.ndarray, kappas: np.ndarray) -> np.ndarray:
         """(4, 2, n_pairs): the synonymous and the nonsynonymous sites that hold each base."""
-        weights = (self._openings[pairs] @ frequencies[..., None]).reshape(2, -1, 2, 2, 4)
+        weights = _yn00.weighted_openings(self._openings, pairs, frequencies)
+        weights = weights.reshape(2, -1, 2, 2, 4)
         weights = weights[..., 0, :] * kappas[:, None, None] + weights[..., 1, :]
         by_class = np.maximum(weights.sum(axis=3, keepdims=True), 1e-300)
         shares = (by_class / by_class.sum(axis=2, keepdims=True)).mean(axis=0)

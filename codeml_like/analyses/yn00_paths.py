@@ -3,9 +3,7 @@
 import numpy as np
 
 from ..engine.patterns import Patterns
-from ..engine.process import Classes
-from ..engine.transitions import transition_matrices
-from ..engine.workspace import Workspace
+from ..engine.workspace import DOUBLE, Workspace, padded
 from .yn00_tables import DIFFERENCES, CodeTables
 
 
@@ -40,7 +38,8 @@ class PathWeigher:
         # A position that does not differ is no step.
         matrices[:, range(n_states), range(n_states)] = 1
         paths, steps = tables.paths[codons], tables.steps[codons]
-        cells = (rows[:, None, None] * n_states + paths[..., :-1]) * n_states + paths[..., 1:]
+        targets = rows[:, None, None] * n_states + paths[..., 1:]
+        cells = targets * matrices.shape[2] + paths[..., :-1]
         factors = matrices.take(cells)
         weights = factors[..., 0] * factors[..., 1] * factors[..., 2]
         weights *= paths[..., 0] != paths[..., 3]
@@ -51,11 +50,14 @@ class PathWeigher:
     def _matrices(
         self, frequencies: np.ndarray, values: np.ndarray, workspace: Workspace
     ) -> np.ndarray:
-        """P(t) under M0 for each pair."""
+        """P(t) under M0 for each pair, as the kernel stores it: transposed, in padded rows."""
         space, (times, kappa, omega) = self._tables.space, values
         by_kind = np.column_stack([kappa, np.ones(len(kappa)), kappa * omega, omega])
         rates = by_kind[:, self._tables.kinds] * frequencies[:, space.targets]
         rates /= (rates * frequencies[:, space.sources]).sum(axis=1, keepdims=True)
-        each = np.arange(len(times))[None]
-        classes = Classes(space, each, each, rates, times, frequencies[0])
-        return transition_matrices(classes, workspace)[:, 0]
+        each, n_states = np.arange(len(times)), space.n_states
+        store = workspace.private(len(times) * n_states * padded(n_states), DOUBLE)
+        wanted = np.column_stack([each, each, each * n_states]).astype(np.intp)
+        exponentiator = workspace.exponentiator(space, DOUBLE)
+        exponentiator.forward(np.ascontiguousarray(rates), times.copy(), wanted, store)
+        return store.reshape(len(times), n_states, -1)

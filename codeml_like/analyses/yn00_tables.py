@@ -7,8 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.genetic_code import genetic_code
-from ..engine import _counting
-from ..engine.patterns import Patterns
 from ..engine.process import StateSpace
 
 # The columns of `CodeTables.pairs`.
@@ -16,7 +14,6 @@ DIFFERENCES = slice(0, 4)  # by kind of change
 NEUTRAL_SITES = slice(4, 16)  # nondegenerate, then four-fold: T, C, A, G, transitions, the rest
 BY_DEGENERACY = slice(16, 22)  # transitions, then transversions, at 0-, 2- and 4-fold sites
 N_MULTIPLE = 22  # codons that differ at more than one position
-_SUMS_AT_ONCE = 5  # by the kernel
 
 
 class CodeTables(NamedTuple):
@@ -31,7 +28,7 @@ class CodeTables(NamedTuple):
     paths: np.ndarray  # (n_states, n_states, 6, 4)
     steps: np.ndarray  # (n_states, n_states, 6, 4)
     has_choice: np.ndarray  # (n_states, n_states), whether weights of paths can matter
-    pairs: np.ndarray  # (n_states, n_states, 25)
+    pairs: np.ndarray  # (n_states, n_states, 24)
 
 
 @cache
@@ -62,7 +59,7 @@ def code_tables(code_number: int) -> CodeTables:
         np.where(n_paths[..., None] > 0, averaged, blocked),
         *((np.stack(neutral, axis=2) * 1.0 @ contents).transpose(2, 0, 1, 3)),
         by_degeneracy.reshape(*kind.shape, 6),
-        np.multiply.outer(n_differences > 1, [1, 0, 0]),
+        np.multiply.outer(n_differences > 1, [1, 0]),  # and a blank, for an even width
     ]
     return CodeTables(
         StateSpace(np.arange(code.n_states), sources, targets),
@@ -72,7 +69,7 @@ def code_tables(code_number: int) -> CodeTables:
         paths,
         steps,
         (n_differences > 1) & (n_paths > 0),
-        np.concatenate(columns, axis=2),
+        np.ascontiguousarray(np.concatenate(columns, axis=2)),
     )
 
 
@@ -90,19 +87,3 @@ def _paths(code_number: int, kind: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     packed = np.where(np.eye(len(kind), dtype=bool), 0, 1 << 8 * kind)[before, after]
     total = packed[..., 0] + packed[..., 1] + packed[..., 2]
     return paths, total.astype("<u4")[..., None].view(np.uint8)
-
-
-@cache
-def _kernel_tables(code_number: int) -> list[np.ndarray]:
-    table = code_tables(code_number).pairs
-    return [part.copy() for part in np.split(table, table.shape[2] // _SUMS_AT_ONCE, axis=2)]
-
-
-def sums_with_earlier(patterns: Patterns, code_number: int, sequence: int) -> np.ndarray:
-    """(sequence, 25): `pairs` summed over sites, with each sequence before. Codes are states."""
-    return np.hstack(
-        [
-            _counting.pair_sums(patterns.codes, patterns.counts, table, sequence)
-            for table in _kernel_tables(code_number)
-        ]
-    )

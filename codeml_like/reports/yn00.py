@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-import numpy as np
-
 from ..analyses.yn00 import Yn00Job, Yn00Result
 from ..data.alignment import CodonAlignment
 from ..engine.patterns import find_patterns

@@ -14,7 +14,7 @@ from timing import PYCODEML, measure, typical
 from codeml_like.data.genetic_code import CODONS, genetic_code
 
 # Data sets, sequences, codons and `weighting`.
-TASKS = [(1, 10, 300, 0), (1, 10, 300, 1), (1, 200, 500, 0), (1, 60, 500, 1), (1000, 2, 300, 0)]
+TASKS = [(1, 10, 300, 0), (1, 200, 500, 0), (1, 60, 500, 1), (300, 2, 300, 0)]
 LONG_TASK = (1, 200, 500, 1)
 SENSE = [CODONS[codon] for codon in genetic_code(0).sense]
 
