@@ -150,3 +150,6 @@ def gamma_means(double shape, Py_ssize_t n_classes):
         out[1, k] = n_classes * (slope - last_slope)
         last_share, last_slope = share, slope
     return result
+
+
+include "mixtures.pxi"

@@ -1,6 +1,8 @@
 """Simulated genes, and the way from a gene to the engine."""
 
+import re
 from functools import partial
+from itertools import cycle
 
 import numpy as np
 from reference import codon_model
@@ -17,11 +19,13 @@ from codeml_like.models.codon_matrix import MatrixOptions
 
 MODEL_NAMES = (
     "M0", "M1a", "M2a", "M2a_rel", "M3(2)", "M3(3)", "M7", "M8", "M8a",
-    "branch", "free-ratio", "A", "A_null", "CmC", "CmD",
+    "branch", "free-ratio", "A", "A_null", "CmC", "CmD", "M5", "B",
     "CLM3", "RaMoSS", "M0wDT", "M3wDT(2)", "AwDT", "free-ratiowDT", "RaMoSSwDT",
     "Proportional(3)", "Proportional(4)+G", "Nonsynonymous(4)+G+I", "Dual(3x2)", "Dual(2x3)+G",
     "DualwDT(2x3)+G+I", "LineageDual(2x2)", "LineageDual(2x3)+G+I", "RELAX", "RELAX_nullwDT",
 )  # fmt: skip
+# Whose fits take too long for the tests of optima.
+SLOW_MODEL_NAMES = ("M4", "M6", "M9", "M10", "M11", "M12", "M13", "M6wDT")
 
 
 def ignore(_):
@@ -65,6 +69,17 @@ def simulate(random, newick, n_sites, weights=(1,), omegas=((0.3,),), kappa=2.5,
     states = codon_model.evolve(random, tree, frequencies, weights, matrices, n_sites)
     rows = np.array(list(code))[states]
     return "".join(f">{name}\n{''.join(row)}\n" for name, row in zip(names, rows, strict=True))
+
+
+def clade_gene(n_clades, n_sites, seed=0):
+    """An alignment and a tree with labels dealt out, and a class whose omega differs among them."""
+    random = np.random.default_rng(seed)
+    plain = random_newick(random, max(6, n_clades // 2 + 3), 0.2, mark="")
+    labels = cycle(range(n_clades))
+    newick = re.sub(":", lambda _: f" #{next(labels)}:", plain)
+    omegas = [[0.08], [1.0], random.uniform(0.1, 3, n_clades)]
+    alignment = read_alignment(simulate(random, newick, n_sites, [0.5, 0.2, 0.3], omegas))
+    return alignment, read_tree(newick, alignment.names)
 
 
 def read_alignment(text, icode=0, clean=False):

@@ -1,19 +1,21 @@
 """Which class each site belongs to: naive, and Bayes, empirical Bayes."""
 
-from math import prod
+from functools import partial
+from itertools import product
+from math import inf, prod
 
 import numpy as np
 
-from ..engine import _grid
 from ..engine.likelihood import mix
 from ..engine.parameters import LENGTHS, Values
 from ..models.base import CodonModel, Grid
 from .gene import Objective
+from .grid_sums import GridSums
 from .results import GridPosterior, SitePosteriors
 from .site_rates import site_rates
 
-MAX_GRID_POINTS = 10**7
-_NEGLIGIBLE = 1e-7  # of the posterior, in all the grid points that are passed over
+MAX_GRID_POINTS = inf
+N_DRAWS = 10_000
 
 
 def naive_posteriors(objective: Objective, values: Values) -> SitePosteriors:
@@ -28,14 +30,17 @@ def naive_posteriors(objective: Objective, values: Values) -> SitePosteriors:
     omegas = mixture.omegas[model.layout]
     speeds = mixture.class_speeds(model)
 
+    def with_omegas(ratios: np.ndarray) -> SitePosteriors:
+        return _by_site(objective, _moments(model, classes, own_class, ratios), model.n_classes)
+
     def on_type(kind: int) -> SitePosteriors:
-        own = _by_site(objective, classes, own_class, omegas[:, [kind]])
+        own = with_omegas(omegas[:, [kind]])
         rates = site_rates(own.classes, weights, speeds, omegas[:, kind])
         return own._replace(sd_omega=None, rates=rates)
 
     if omegas.shape[1] == 1:
         return on_type(0)
-    posteriors = _by_site(objective, classes, own_class, omegas)
+    posteriors = with_omegas(omegas)
     if not model.has_branch_omegas:
         return posteriors
     can_be_selected = np.flatnonzero(weights @ (omegas > 1)).tolist()
@@ -51,46 +56,36 @@ def grid_size(grid: Grid) -> int:
     return len(grid.weights) * prod(map(len, grid.omega_axes.values()))
 
 
-def grid_posteriors(objective: Objective, values: Values, grid: Grid) -> GridPosterior:
-    """Averaged over a grid of the mixture's parameters (Yang, Wong & Nielsen 2005)."""
-    omegas, class_of_row, members = _distinct_classes(grid)
-    logs = objective.at_other_omegas(values, omegas)
-    table = np.exp(np.maximum(logs - logs.max(axis=0), -600))
+def grid_posteriors(
+    objective: Objective,
+    values: Values,
+    grid: Grid,
+    most_exact: float = 10**7,
+    n_draws: int = N_DRAWS,
+) -> GridPosterior:
+    """Averaged over a grid of the mixture's parameters (Yang, Wong & Nielsen 2005).
 
-    n_weightings = len(grid.weights)
-    weights = np.ascontiguousarray(np.pad(grid.weights, ((0, -n_weightings % 8), (0, 0)), "edge").T)
-    counts = objective.gene.patterns.counts
-    posterior = _grid.log_likelihoods(weights, members, table, counts)[:, :n_weightings]
-    posterior = np.exp(np.maximum(posterior - posterior.max(), -100))
-    posterior /= posterior.sum()
-    significant = np.where(posterior > _NEGLIGIBLE / posterior.size, posterior, 0)
-    rows = _grid.row_posteriors(weights, members, table, significant)
+    With more than `most_exact` points, the omegas of its clades are sampled.
+    """
+    grid_sums, moments = GridSums(objective, values, grid), partial(_moments, objective.model)
+    if grid_size(grid) <= most_exact:
+        levels = np.array(list(product(range(10), repeat=grid.n_clades)), dtype=np.intp)
+        sums = grid_sums.total(levels, np.zeros(len(levels)), moments)
+    else:
+        from .grid_sampling import sampled_sums
 
-    by_weighting = posterior.sum(axis=0)
-    marginals = _marginals(by_weighting, grid.weight_axes)
-    marginals |= _marginals(posterior.sum(axis=1), grid.omega_axes)
+        sums = sampled_sums(grid_sums, values["clade_omegas"], moments, n_draws)
+    names = list(grid.omega_axes)
+    n_shared = len(names) - grid.n_clades
+    marginals = _marginals(sums.by_weighting, grid.weight_axes)
+    marginals |= _marginals(sums.by_shared, {n: grid.omega_axes[n] for n in names[:n_shared]})
+    marginals |= zip(names[n_shared:], sums.by_clade, strict=True)
     return GridPosterior(
-        _by_site(objective, rows, class_of_row, omegas),
+        _by_site(objective, sums.moments, grid.weights.shape[1]),
         grid.weight_axes | grid.omega_axes,
         marginals,
-        None if grid.weight_axes else by_weighting,
+        None if grid.weight_axes else sums.by_weighting,
     )
-
-
-def _distinct_classes(grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Every class on the grid once: its omegas, its class, and which each choice of omegas has."""
-    axes = np.meshgrid(*grid.omega_axes.values(), indexing="ij", sparse=True)
-    shape = tuple(map(len, grid.omega_axes.values()))
-    omegas, members = [], []
-    class_of_row: list[int] = []
-    for k, by_type in enumerate(grid.omegas(*axes)):
-        # A class varies only along the axes that it uses.
-        variants = np.stack(np.broadcast_arrays(*by_type), axis=-1)
-        rows = np.arange(variants[..., 0].size).reshape(variants.shape[:-1])
-        members.append(np.broadcast_to(len(class_of_row) + rows, shape).ravel())
-        class_of_row += [k] * rows.size
-        omegas.append(variants.reshape(rows.size, -1))
-    return np.concatenate(omegas), np.array(class_of_row), np.stack(members, axis=1)
 
 
 def _marginals(posterior: np.ndarray, axes: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -101,17 +96,25 @@ def _marginals(posterior: np.ndarray, axes: dict[str, np.ndarray]) -> dict[str, 
     }
 
 
-def _by_site(
-    objective: Objective, rows: np.ndarray, class_of_row: np.ndarray, omegas: np.ndarray
-) -> SitePosteriors:
-    """From the probability that each pattern has the `omegas` of each row."""
-    model: CodonModel = objective.model
-    of_site = objective.gene.patterns.of_site
-    classes = (rows.T @ np.equal.outer(class_of_row, np.arange(class_of_row[-1] + 1)))[of_site]
+def _moments(
+    model: CodonModel, rows: np.ndarray, class_of_row: np.ndarray, omegas: np.ndarray
+) -> np.ndarray:
+    """From the probability that each pattern has the `omegas` of each row, those of the classes.
+
+    Then, if the model has them, the probability of selection and two moments of omega.
+    """
+    features = list(np.equal.outer(np.arange(class_of_row[-1] + 1), class_of_row))
+    omega = omegas[:, -1]
     if model.selected_classes:
-        return SitePosteriors(classes, classes[:, model.selected_classes].sum(axis=1))
-    if omegas.shape[1] > 1:
-        return SitePosteriors(classes, None)
-    omega = omegas[:, 0]
-    selected, mean, square = (np.array([omega > 1, omega, omega**2]) @ rows)[:, of_site]
-    return SitePosteriors(classes, selected, mean, np.sqrt(np.maximum(square - mean**2, 0)))
+        features.append(sum(features[k] for k in model.selected_classes) * (omega > 1))
+    elif omegas.shape[1] == 1:
+        features += [omega > 1, omega, omega**2]
+    return np.array(features, dtype=float) @ rows
+
+
+def _by_site(objective: Objective, moments: np.ndarray, n_classes: int) -> SitePosteriors:
+    classes, rest = np.split(moments[:, objective.gene.patterns.of_site], [n_classes])
+    if len(rest) < 3:
+        return SitePosteriors(classes.T, rest[0] if len(rest) else None)
+    selected, mean, square = rest
+    return SitePosteriors(classes.T, selected, mean, np.sqrt(np.maximum(square - mean**2, 0)))

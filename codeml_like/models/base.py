@@ -79,6 +79,8 @@ class Grid(NamedTuple):
     omega_axes: dict[str, np.ndarray]
     # From one array per omega axis, each class's omega on each type of branch.
     omegas: Callable[..., Sequence[Sequence[Any]]]
+    held: tuple[str, ...] = ()  # parameters whose estimates `omegas` takes after the axes
+    n_clades: int = 0  # how many of the last axes are those of `clade_omegas`
 
 
 class CodonModel:

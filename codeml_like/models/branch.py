@@ -84,12 +84,17 @@ class FreeRatios(BranchRatios):
             )
 
 
+def branch_site_weights(p: Number) -> Number:
+    background = p[:2]
+    return join(background, background * (p[2] / (p[0] + p[1])))
+
+
 class BranchSite(CodonModel):
     """Model A. Classes 2a and 2b are classes 0 and 1 with omega2 on the foreground."""
 
     family = "A"
     citation = "Zhang, Nielsen & Yang 2005, Mol. Biol. Evol. 22:2472"
-    parameters = (proportions(3), CONSERVED, ratio("omega2", 1.0))
+    parameters: tuple[Parameter, ...] = (proportions(3), CONSERVED, ratio("omega2", 1.0))
     layout = np.array([[0, 0], [1, 1], [0, 2], [1, 2]])
     selected_classes = (2, 3)
 
@@ -100,9 +105,7 @@ class BranchSite(CodonModel):
 
     def site_classes(self, *values: Number) -> SiteClasses:
         p, omega0, omega2 = values
-        background = p[:2]
-        weights = join(background, background * (p[2] / (p[0] + p[1])))
-        return SiteClasses(weights, join(omega0, 1.0, omega2))
+        return SiteClasses(branch_site_weights(p), join(omega0, 1.0, omega2))
 
     def starts(self, omega: float) -> Iterator[Sequence[Any]]:
         p0, omega0 = conserved_starts(omega)
@@ -202,7 +205,7 @@ class CladeC(CodonModel):
             w0, w1 = (*ratios[: -self._n_types], 1.0)[:2]
             return [[w0] * self._n_types, [w1] * self._n_types, ratios[-self._n_types :]]
 
-        return Grid({}, triangle(), axes, omegas)
+        return Grid({}, triangle(), axes, omegas, n_clades=self._n_types)
 
     def _shared_axes(self) -> dict[str, np.ndarray]:
         return {"w0": midpoints(0, 1)}

@@ -18,6 +18,7 @@ _TWO_COUNTS = ("Dual", "LineageDual")
 _ONE_COUNT = ("M3", "Proportional", "Nonsynonymous", "M3wdS")
 _COUNTED = (*_ONE_COUNT, *_TWO_COUNTS)
 _WITH_FORMS = ("Proportional", "Nonsynonymous", *_TWO_COUNTS)
+_CONTINUOUS = ("M5", "M6", "M9", "M10", "M11", "M12", "M13")
 
 
 class ModelChoice(NamedTuple):
@@ -46,7 +47,7 @@ class ModelChoice(NamedTuple):
 
     @property
     def uses_labels(self) -> bool:
-        return self.family in ("branch", "A", "CmC", "CmD", "RELAX", "RELAX_null")
+        return self.family in ("branch", "A", "B", "CmC", "CmD", "RELAX", "RELAX_null")
 
     @property
     def needs_unrooted(self) -> bool:
@@ -55,12 +56,13 @@ class ModelChoice(NamedTuple):
 
     @property
     def can_fix_omega(self) -> bool:
-        return self.family not in ("M1a", "M7", "CLM3", "RaMoSS", "RELAX", "RELAX_null", *_COUNTED)
+        without = ("M1a", "M4", "M7", "CLM3", "RaMoSS", "RELAX", "RELAX_null")
+        return self.family not in (*without, *_CONTINUOUS, *_COUNTED)
 
     @property
     def starts_in_logs(self) -> bool:
         """Whether in.codeml gives proportions to start from as logs of their ratio to the last."""
-        return self.family not in ("M1a", "M8")
+        return self.family not in ("M1a", "M6", "M8", "M9", "M10", "M11", "M12")
 
     @property
     def shape(self) -> tuple[int, int, str]:
@@ -73,7 +75,7 @@ class ModelChoice(NamedTuple):
                 f"{tree.source}: the {self.family} model needs a branch label, and the tree has "
                 "none. Write #1 after the branch to test, or set foreground = stem(A, B)."
             )
-        if self.family == "A" and tree.labels.max() > 1:
+        if self.family in ("A", "B") and tree.labels.max() > 1:
             raise InputError(
                 f"{tree.source}: the branch-site model takes one foreground, labelled #1, but "
                 f"the tree has the label #{tree.labels.max()}."
@@ -94,6 +96,20 @@ def _one_ratio(choice: ModelChoice) -> CodonModel:
     return synonymous.GammaRates(choice.n_classes or 4, choice.fixed_omega, choice.fixed_shape)
 
 
+def _rare_site_model(choice: ModelChoice, _: np.ndarray) -> CodonModel:
+    from . import continuous
+
+    if choice.family == "M4":
+        return continuous.FixedRatios()
+    return continuous.MODELS[choice.family](choice.n_classes or 10)
+
+
+def _model_b(choice: ModelChoice, _: np.ndarray) -> CodonModel:
+    from .branch_site_b import FreeBranchSite
+
+    return FreeBranchSite(choice.fixed_omega)
+
+
 _BUILDERS: dict[str, Callable[[ModelChoice, np.ndarray], CodonModel]] = {
     "M0": lambda choice, _: _one_ratio(choice),
     "M1a": lambda *_: site.NearlyNeutral(),
@@ -102,9 +118,11 @@ _BUILDERS: dict[str, Callable[[ModelChoice, np.ndarray], CodonModel]] = {
     "M3": lambda choice, _: site.Discrete(choice.n_classes or 3),
     "M7": lambda choice, _: site.Beta(choice.n_classes or 10),
     "M8": lambda choice, _: site.BetaAndOmega(choice.n_classes or 10, choice.fixed_omega),
+    **dict.fromkeys(("M4", *_CONTINUOUS), _rare_site_model),
     "branch": lambda choice, labels: branch.BranchRatios(labels, choice.fixed_omega),
     "free-ratio": lambda choice, labels: branch.FreeRatios(labels, choice.fixed_omega),
     "A": lambda choice, _: branch.BranchSite(choice.fixed_omega),
+    "B": _model_b,
     "CmC": lambda choice, labels: branch.CladeC(labels, choice.fixed_omega),
     "CmD": lambda choice, labels: branch.CladeD(labels, choice.fixed_omega),
     "CLM3": lambda *_: switching.Covarion(),
@@ -173,7 +191,7 @@ def _with_counts(choice: ModelChoice, first: int | None, last: int | None) -> Mo
 
 def paml_class_count(choice: ModelChoice, is_listed: bool) -> int | None:
     """For a model chosen by NSsites: 0 if ncatG gives the count, and None if there is none."""
-    if choice.family not in ("M3", "M7", "M8"):
+    if choice.family not in ("M3", "M7", "M8", *_CONTINUOUS):
         return None
     # In a list, codeml sets the class counts itself.
     return (3 if choice.family == "M3" else 10) if is_listed else 0

@@ -24,11 +24,11 @@ from .base import (
 )
 from .distributions import discrete_starts, in_order, relocations
 
-_YANG_2000 = "Yang, Nielsen, Goldman & Pedersen 2000, Genetics 155:431"
+YANG_2000 = "Yang, Nielsen, Goldman & Pedersen 2000, Genetics 155:431"
 _YANG_2005 = "Yang, Wong & Nielsen 2005, Mol. Biol. Evol. 22:1107"
 
 CONSERVED = ratio("omega0", 1e-6, 1.0)
-_BETA_SHAPES = tuple(Parameter(name, 0.005, 99.0, midpoint=2.0, is_shape=True) for name in "pq")
+BETA_SHAPES = tuple(Parameter(name, 0.005, 99.0, midpoint=2.0, is_shape=True) for name in "pq")
 
 
 def one_type(n_classes: int) -> np.ndarray:
@@ -166,7 +166,7 @@ class RelaxedSelection(PositiveSelection):
 
 class Discrete(CodonModel):
     family = "M3"
-    citation = _YANG_2000
+    citation = YANG_2000
 
     def __init__(self, n_classes: int) -> None:
         self.name = f"M3({n_classes})"
@@ -217,8 +217,8 @@ def beta_starts(
 
 class Beta(CodonModel):
     name = family = "M7"
-    citation = _YANG_2000
-    parameters = _BETA_SHAPES
+    citation = YANG_2000
+    parameters = BETA_SHAPES
 
     def __init__(self, n_classes: int = 10) -> None:
         self.layout = one_type(n_classes)
@@ -237,8 +237,8 @@ class Beta(CodonModel):
 
 class BetaAndOmega(CodonModel):
     family = "M8"
-    citation = _YANG_2000
-    parameters = (proportions(2), *_BETA_SHAPES, ratio("omega_s", 1.0))
+    citation = YANG_2000
+    parameters = (proportions(2), *BETA_SHAPES, ratio("omega_s", 1.0))
 
     def __init__(self, n_beta: int = 10, fixed_omega: float | None = None) -> None:
         self.name = "M8a" if fixed_omega == 1 else "M8"

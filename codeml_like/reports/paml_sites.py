@@ -13,19 +13,28 @@ _BEB_HEADING = (
     "22:1107-1118)"
 )
 _FOREGROUND_HEADING = "Positive sites for foreground lineages Prob(w>1):"
+_BETA_PART = " p0 = {p0}  p = {p}  q = {q}\n(p1 = {p1}) "
+_SHAPES = {
+    "M5": "  a={a}  b={b}\n",
+    "M6": " p0 = {p0}  a0 = {a0}  b0 = {b0}\n(p1 = {p1}) a1 = {a1} (b1 = {a1})\n",
+    "M7": "p = {p}  q = {q}\n",
+    "M8": " p0 = {p0}  p = {p} q = {q}\n (p1 = {p1}) w = {omega_s}\n",
+    "M9": _BETA_PART + "a = {a}  b = {b}\n",
+    "M10": _BETA_PART + "a = {a}  b = {b}\n",
+    "M11": _BETA_PART + "u = {mu}  s = {sigma}\n",
+    "M12": "p0 = {p_zero}  p1 = {p0}  u2 = {mu2}  s1 = {sigma1}  s2 = {sigma2}\n",
+    "M13": (
+        "p0 = {p0}  p1 = {p1} (p2 = {p2})\n"
+        " u2 = {mu2}  s0 = {sigma0}  s1 = {sigma1}  s2 = {sigma2}\n"
+    ),
+}
 
 
 def shape_parameters(fit: Fit) -> str:
-    values = fit.values
-    if fit.model.family == "M7":
-        return f"p = {values['p']:9.5f}  q = {values['q']:9.5f}\n"
-    if fit.model.family == "M8":
-        p0, p1 = values["proportions"]
-        return (
-            f" p0 = {p0:9.5f}  p = {values['p']:9.5f} q = {values['q']:9.5f}\n"
-            f" (p1 = {p1:9.5f}) w = {values['omega_s']:9.5f}\n"
-        )
-    return ""
+    numbers = {name: value for name, value in fit.values.items() if np.ndim(value) == 0}
+    numbers |= {f"p{k}": p for k, p in enumerate(fit.values.get("proportions", ()))}
+    texts = {name: f"{number:9.5f}" for name, number in numbers.items()}
+    return _SHAPES.get(fit.model.family, "").format_map(texts)
 
 
 def class_table(fit: Fit) -> str:
@@ -91,7 +100,12 @@ def _lists_sites(fit: Fit) -> bool:
 def main_posteriors(fit: Fit, residues: Sequence[str], first: str) -> Iterator[str]:
     """`first` is the name of the first sequence, whose `residues` are shown."""
     assert fit.neb
-    is_branch_site = fit.model.family == "A"
+    is_branch_site = fit.model.family in ("A", "B")
+    is_always_selected = fit.omegas[:, 0] > 1.1
+    if is_branch_site and is_always_selected.any():
+        yield "\n\nPositive sites for all lineages Prob(w>1):\n"
+        shares = fit.neb.classes[:, :2] @ is_always_selected[:2]
+        yield from _selected_rows(fit.neb._replace(selected=shares), residues)
     if _lists_sites(fit):
         yield "\nNaive Empirical Bayes (NEB) analysis"
         if _has_selected_class(fit):

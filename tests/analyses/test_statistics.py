@@ -34,7 +34,7 @@ def small_gene(n_sites=30, seed=0):
     return alignment, genes.read_tree(NEWICK, alignment.names)
 
 
-def grid_points(name):
+def grid_points(name, w1):
     """Weights and omegas of every point, as Yang, Wong & Nielsen (2005) list them."""
     high = 1 + 10 * TENTHS
     if name == "M8":
@@ -45,17 +45,21 @@ def grid_points(name):
     for (p0, p1, p2), w0, w2 in product(triangle(), TENTHS, high):
         if name == "M2a":
             yield [p0, p1, p2], [(w0,), (1,), (w2,)]
-        elif name == "A":
+        elif name in ("A", "B"):
             shares = [p2 * p0 / (p0 + p1), p2 * p1 / (p0 + p1)]
-            yield [p0, p1, *shares], [(w0, w0), (1, 1), (w0, w2), (1, w2)]
+            yield [p0, p1, *shares], [(w0, w0), (w1, w1), (w0, w2), (w1, w2)]
+    if name == "CmC":
+        for p, w0, *clades in product(triangle(), TENTHS, 3 * TENTHS, 3 * TENTHS):
+            yield p, [(w0, w0), (1, 1), tuple(clades)]
 
 
-@pytest.mark.parametrize("name", ["M2a", "M8", "A"])
-def test_bayes_empirical_bayes_matches_the_plain_sum(name):
+@pytest.mark.parametrize("name", ["M2a", "M8", "A", "B", "CmC"])
+def test_bayes_empirical_bayes_matches_the_plain_sum(name, monkeypatch):
+    monkeypatch.setattr("codeml_like.analyses.grid_sums._BATCH_LEVELS", 30)
     alignment, tree = small_gene()
     objective = Objective(genes.make_gene(alignment, tree), choose_model(name).on(tree))
     values = genes.random_values(np.random.default_rng(1), objective.space, {LENGTHS: tree.lengths})
-    weights, omegas = zip(*grid_points(name), strict=True)
+    weights, omegas = zip(*grid_points(name, values.get("omega1", 1)), strict=True)
     distinct = sorted({row for point in omegas for row in point})
     logs = objective.at_other_omegas(values, np.array(distinct))[:, objective.gene.patterns.of_site]
     row_of = {row: index for index, row in enumerate(distinct)}
@@ -66,9 +70,33 @@ def test_bayes_empirical_bayes_matches_the_plain_sum(name):
 
     sites = grid_posteriors(objective, values, objective.model.grid()).sites
     assert sites.classes == pytest.approx(np.einsum("g,gkh->hk", posterior, given_point), abs=1e-6)
-    if name != "A":
+    if name in ("M2a", "M8"):
         means = np.einsum("g,gkh,gk->h", posterior, given_point, np.array(omegas)[:, :, 0])
         assert sites.mean_omega == pytest.approx(means, abs=1e-5)
+
+
+def clade_posteriors(name, n_clades, **options):
+    alignment, tree = genes.clade_gene(n_clades, 40)
+    objective = Objective(genes.make_gene(alignment, tree), choose_model(name).on(tree))
+    values = genes.random_values(np.random.default_rng(1), objective.space, {LENGTHS: tree.lengths})
+    found = grid_posteriors(objective, values, objective.model.grid(), **options)
+    return np.hstack([found.sites.classes.ravel(), found.triangle, *found.marginals.values()])
+
+
+@pytest.mark.parametrize(("name", "n_clades", "n_draws"), [("CmC", 3, 600), ("CmD", 2, 80)])
+def test_sampled_clades_converge_to_the_whole_grid(name, n_clades, n_draws):
+    exact = clade_posteriors(name, n_clades)
+    few, many = (
+        clade_posteriors(name, n_clades, most_exact=0, n_draws=n) for n in (n_draws, 100 * n_draws)
+    )
+    assert 1e-3 < np.abs(few - exact).max() < 0.08
+    assert many == pytest.approx(exact, abs=1e-3)
+
+
+def test_a_grid_too_large_to_list_is_sampled_the_same_each_time():
+    first, second = (clade_posteriors("CmC", 7, n_draws=300) for _ in range(2))
+    assert first.tolist() == second.tolist()
+    assert first.sum() == pytest.approx(40 + 1 + 8)  # sites, the triangle and the axes
 
 
 @pytest.mark.parametrize("df", [1, 2, 3, 4, 9, 40, 1001])

@@ -28,6 +28,16 @@ SETTINGS = [
     ("NSsites = 8, ncatG = 4", "2.5 0.85 0.4 1.3 3"),
     ("NSsites = 8, ncatG = 10", "2.5 0.85 0.4 1.3 3"),
     ("NSsites = 8, ncatG = 10, fix_omega = 1, omega = 1", "2.5 0.85 0.4 1.3"),
+    ("NSsites = 4", "2.5 0.3 0.2 0.1 0.25"),
+    ("NSsites = 5, ncatG = 4", "2.5 0.6 1.1"),
+    ("NSsites = 6, ncatG = 5", "2.5 0.6 0.5 2 1.5"),
+    ("NSsites = 9, ncatG = 10", "2.5 0.8 0.9 1.3 3 1.2"),
+    ("NSsites = 10, ncatG = 10", "2.5 0.8 0.9 1.3 3 1.2"),
+    ("NSsites = 10, ncatG = 10", "2.5 0.8 0.02 0.3 3 0.02"),  # medians at both ends of their range
+    ("NSsites = 11, ncatG = 10", "2.5 0.8 0.9 1.3 2 1.5"),
+    ("NSsites = 12, ncatG = 6", "2.5 0.3 0.6 2.5 0.7 1.2"),
+    ("NSsites = 13, ncatG = 10", "2.5 0.5 0.3 3 0.2 0.6 1.4"),
+    ("model = 2, NSsites = 3", "2.5 0.6 0.2 0.1 1 6"),  # codeml's BEB takes omega1 for 1
     ("model = 1", "2.5 0.1 0.2 0.3 0.4 999 0.0001 1.5"),
     ("model = 2", "2.5 0.2 1.5"),
     ("model = 2, NSsites = 2", "2.5 0.6 0.2 0.1 6"),

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from reference import codon_model
 from reference.codon_model import gamma_classes
+from reference.omega_mixtures import mixture_medians
 from scipy import optimize, special, stats
 from scipy.linalg import expm
 
@@ -16,11 +17,13 @@ from codeml_like.analyses.job import GivenValues
 from codeml_like.analyses.ratio_tests import special_cases
 from codeml_like.analyses.vectors import VectorReader, to_vector
 from codeml_like.engine.autodiff import Traced
-from codeml_like.engine.parameters import LENGTHS
+from codeml_like.engine.parameters import LENGTHS, Space
 from codeml_like.models.catalogue import choose_model
 from codeml_like.models.codon_matrix import MatrixOptions
 from codeml_like.models.frequencies import FREQUENCY_MODELS
 
+ALL_MODELS = (*genes.MODEL_NAMES, *genes.SLOW_MODEL_NAMES)
+WITHOUT_NULLS = ("M0", "M4", "M5", "M7", "M12", "M13")
 NEWICK = "((s1:0.1,s2:0.3)#1:0.2,(s3:0.2,s4:0.05,s5:0.4):0.1,(s6 #1:0.2,s7:0.1):0.3);"
 
 
@@ -63,6 +66,17 @@ def published_classes(name, v, labels):
         case "M8" | "M8a":
             weights = [p[0] / 10] * 10 + [p[1]]
             omegas = [*medians, 1 if name == "M8a" else v["omega_s"]]
+        case "M4":
+            weights, omegas = p, [0, 1 / 3, 2 / 3, 1, 3]
+        case "M5" | "M6" | "M9" | "M10" | "M11" | "M13":
+            weights, omegas = [0.1] * 10, mixture_medians(name, v)
+        case "M12":
+            weights = [v["p_zero"], *[(1 - v["p_zero"]) / 10] * 10]
+            omegas = [0, *mixture_medians(name, v)]
+        case "B":
+            weights = [*p[:2], *p[:2] * p[2] / (p[0] + p[1])]
+            omegas = [v["omega0"], v["omega1"]]
+            omegas += [np.where(labels, v["omega2"], omega) for omega in omegas]
         case "CLM3":
             weights, omegas = v["switching_proportions"], v["switching_omegas"]
         case "RaMoSS":
@@ -153,7 +167,7 @@ def check_against_textbook(name, alignment):
     assert objective.evaluate(values).log_likelihood == pytest.approx(expected, rel=1e-10)
 
 
-@pytest.mark.parametrize("name", genes.MODEL_NAMES)
+@pytest.mark.parametrize("name", ALL_MODELS)
 def test_likelihood_matches_the_published_model(name):
     check_against_textbook(name, alignment_of())
 
@@ -204,7 +218,7 @@ def test_frequency_models(frequency_model, general):
 
 
 @pytest.mark.parametrize("anchored", [False, True])
-@pytest.mark.parametrize("name", genes.MODEL_NAMES)
+@pytest.mark.parametrize("name", ALL_MODELS)
 def test_gradient_matches_finite_differences(name, anchored):
     objective = objective_of(name, options=MatrixOptions("F3x4MG", general=anchored))
     space, values = objective.space, values_of(objective, seed=anchored)
@@ -222,25 +236,37 @@ def test_gradient_matches_finite_differences(name, anchored):
         assert traced.adjoint[i] * flat[i] == pytest.approx(expected, rel=1e-6, abs=1e-6)
 
 
-@pytest.mark.parametrize("name", [n for n in genes.MODEL_NAMES if n not in ("M0", "M7")])
+@pytest.mark.parametrize("name", [name for name in ALL_MODELS if name not in WITHOUT_NULLS])
 def test_each_null_is_a_special_case(name):
     larger = objective_of(name)
     nulls = list(special_cases(larger.model))
     assert nulls
     for null in nulls:
         smaller = Objective(objective_of("M0").gene, null.model)
-        values = values_of(smaller)
+        # The medians of a mixture stop at 1e-7 and 99, and these shapes keep them inside.
+        values = values_of(smaller) | {"p": 0.6, "q": 1.7}
         embedded = larger.evaluate({**values, **null.embed(values)}).log_likelihood
         assert smaller.space.n_free < larger.space.n_free or name == "M2a_rel"
         assert embedded == pytest.approx(smaller.evaluate(values).log_likelihood, rel=1e-11)
 
 
-@pytest.mark.parametrize("name", ["M3(3)", "M2a_rel"])
+@pytest.mark.parametrize("name", ["M5", "M6", "M9", "M10", "M11", "M12", "M13"])
+def test_medians_of_mixtures_all_over_their_range(name):
+    model, random = objective_of(name).model, np.random.default_rng(0)
+    space = Space(model.parameters)
+    for _ in range(4):
+        values = space.values(space.at(random.beta(0.5, 0.5, space.n_free)))
+        medians = model.site_classes(*model.own(values)).omegas[-10:]
+        assert medians == pytest.approx(mixture_medians(name, values), rel=1e-8)
+
+
+@pytest.mark.parametrize("name", ["M3(3)", "M2a_rel", "B"])
 def test_tidying_orders_the_classes_and_keeps_the_likelihood(name):
     objective = objective_of(name)
     values = values_of(objective) | {
         "omegas": np.array([2, 0.1, 0.5]),
         "omega0": 0.6,
+        "omega1": 0.1,
         "omega2": 0.1,
     }
     tidy = objective.model.tidy(values)
