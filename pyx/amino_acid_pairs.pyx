@@ -1,26 +1,46 @@
-"""Distances between pairs of amino-acid sequences."""
+"""Distances between pairs of amino-acid sequences.
+
+The symmetrised transition matrix is a sum of fixed matrices with weights that depend on time: over
+eigenvectors, or over powers of the uniformised chain, which cost less for a matrix used once.
+"""
 
 import numpy as np
 
-from libc.math cimport exp, fabs, fmax, fmin, log1p, sqrt
+from libc.math cimport NAN, exp, fabs, fmax, fmin, log1p, sqrt
 from libc.string cimport memset
 
-ctypedef Py_ssize_t idx
+from vector cimport Kernels, fill_offsets, idx, widest_kernels
 
 cdef enum:
     N = 20
-    N_CELLS = 210  # pairs of states, in either order
+    TRIANGLE = 216  # the 210 pairs of states, padded for any vector
+    SQUARE = 480  # N padded rows at their widest
+    MOST_POWERS = 100  # about the price of the eigenvectors
     MOST_STEPS = 100
 
 cdef double NOISE = 1e-15  # a sum over eigenvectors that is smaller is lost in rounding
+cdef double TAIL = 1e-8  # the weight of the powers that are left out
 cdef double SETTLED = 1e-4  # a relative Newton step; what it leaves is about its square
 
 
 cdef struct Pair:
     # The kinds of column that occur.
     idx n_cells
-    double counts[N_CELLS]
-    double terms[N][N_CELLS]  # each eigenvector's part in a cell's probability
+    idx cells[TRIANGLE]
+    double counts[TRIANGLE]
+    double raw  # the share of sites that differ
+
+
+cdef struct Series:
+    const Kernels *kernels
+    double shape  # of continuous gamma rates; 0 for none
+    const double *values  # the eigenvalues, or NULL for powers
+    double speed  # of the uniformised chain
+    idx n_terms, n_ready, size, width  # a term has `size` cells; a power has rows of `width`
+    double *terms
+    idx term_at[MOST_POWERS]
+    idx row_at[N]
+    double weights[3][MOST_POWERS]  # and their two derivatives in log time
 
 
 def differences(const unsigned char[:, ::1] codes, idx sequence):
@@ -40,42 +60,106 @@ def differences(const unsigned char[:, ::1] codes, idx sequence):
     return result
 
 
-def distances(
-    const unsigned char[:, ::1] states,  # (n_sequences, n_sites), without gaps
-    idx sequence,
-    const double[:, ::1] values,  # (1 or sequence, N), eigenvalues of the symmetrised rate matrix
-    const double[:, :, ::1] vectors,  # (1 or sequence, N, N), its eigenvectors in columns
-    double shape,  # of continuous gamma rates; 0 for none
+def by_eigenvectors(
+    const unsigned char[::1] own,  # (n_sites,), states
+    const unsigned char[:, ::1] others,  # (n_others, n_sites)
+    const double[:, ::1] values,  # (1 or n_others, N), of the symmetrised rate matrix
+    const double[:, :, ::1] vectors,  # (1 or n_others, N, N), in columns
+    double shape,
     double longest,
 ):
-    """The likeliest time from `sequence` to each before it, from their raw distance up."""
-    result = np.empty(sequence)
+    """The likeliest time from `own` to each of the others, from their raw distance up."""
+    result = np.empty(len(others))
     cdef double[::1] out = result
+    cdef double[:, ::1] terms = np.zeros((N, TRIANGLE))
     cdef Pair pair
-    cdef idx other, matrix, n_sites = states.shape[1]
-    cdef double raw
+    cdef Series series
+    cdef idx other, i, j, k
+    series.kernels, series.shape, series.terms = widest_kernels(64), shape, &terms[0, 0]
+    series.n_terms, series.size = N, TRIANGLE
+    fill_offsets(series.term_at, N, TRIANGLE)
+    for i in range(N):
+        series.row_at[i] = i * (i + 1) // 2
     with nogil:
-        for other in range(sequence):
-            matrix = other if values.shape[0] > 1 else 0
-            raw = tabulate(
-                &states[sequence, 0], &states[other, 0], n_sites, &vectors[matrix, 0, 0], &pair
-            )
-            out[other] = summit(&pair, &values[matrix, 0], shape, raw, longest) if raw else 0
+        for other in range(others.shape[0]):
+            if other < values.shape[0]:
+                series.values = &values[other, 0]
+                for i in range(N):
+                    for j in range(i + 1):
+                        for k in range(N):
+                            terms[k, series.row_at[i] + j] = (
+                                vectors[other, i, k] * vectors[other, j, k]
+                            )
+            tabulate(&own[0], &others[other, 0], own.shape[0], series.row_at, &pair)
+            out[other] = summit(&pair, &series, longest)
     return result
 
 
-cdef double tabulate(
+def by_powers(
+    const unsigned char[::1] own,
+    const unsigned char[:, ::1] others,
+    const double[:, ::1] exchange,  # (N, N), with 0 on the diagonal
+    const double[:, ::1] frequencies,  # (n_others, N)
+    double shape,
+    double longest,
+):
+    """The same, with NaN where too many powers would be needed."""
+    result = np.empty(len(others))
+    cdef double[::1] out = result
+    cdef double[::1] terms = np.zeros(MOST_POWERS * SQUARE)
+    cdef Pair pair
+    cdef Series series
+    cdef idx other, i
+    series.kernels, series.shape, series.terms = widest_kernels(64), shape, &terms[0]
+    series.values = NULL
+    series.width = (N + series.kernels.lanes - 1) // series.kernels.lanes * series.kernels.lanes
+    series.size = N * series.width
+    fill_offsets(series.term_at, MOST_POWERS, series.size)
+    fill_offsets(series.row_at, N, series.width)
+    for i in range(N):
+        terms[series.row_at[i] + i] = 1
+    with nogil:
+        for other in range(others.shape[0]):
+            uniformise(&exchange[0, 0], &frequencies[other, 0], &series)
+            tabulate(&own[0], &others[other, 0], own.shape[0], series.row_at, &pair)
+            out[other] = summit(&pair, &series, longest)
+    return result
+
+
+cdef void uniformise(const double *exchange, const double *pi, Series *series) noexcept nogil:
+    """Writes the first power, for one change in a unit of time."""
+    cdef double roots[N]
+    cdef double exits[N]
+    cdef double *row
+    cdef double fastest = 1e-30, mean = 1e-30, factor
+    cdef idx i, j
+    memset(exits, 0, sizeof(exits))
+    for j in range(N):
+        roots[j] = sqrt(pi[j])
+        for i in range(N):
+            exits[i] += exchange[N * j + i] * pi[j]
+    for i in range(N):
+        exits[i] *= pi[i] > 0
+        mean += pi[i] * exits[i]
+        if exits[i] > fastest:
+            fastest = exits[i]
+    for i in range(N):
+        row, factor = series.terms + series.size + series.row_at[i], roots[i] / fastest
+        for j in range(N):
+            row[j] = factor * exchange[N * i + j] * roots[j]
+        row[i] = 1 - exits[i] / fastest
+    series.speed, series.n_ready = fastest / mean, 2
+
+
+cdef void tabulate(
     const unsigned char *first,
     const unsigned char *second,
     idx n_sites,
-    const double *vectors,
+    const idx *row_at,
     Pair *pair,  # written
 ) noexcept nogil:
-    """Returns the share of sites that differ."""
     cdef int table[N][N]
-    cdef idx rows[N_CELLS + 1]
-    cdef idx columns[N_CELLS + 1]
-    cdef idx site, i, j, k, cell, n = 0, n_same = 0
+    cdef idx site, i, j, n = 0, n_same = 0
     cdef int count
     memset(table, 0, sizeof(table))
     for site in range(n_sites):
@@ -85,28 +169,29 @@ cdef double tabulate(
         for j in range(i + 1):
             count = table[i][j] + (table[j][i] if j < i else 0)
             # Written always and kept if counted, since a branch here cannot be predicted.
-            rows[n], columns[n], pair.counts[n] = N * i, N * j, count
+            pair.cells[n], pair.counts[n] = row_at[i] + j, count
             n += count > 0
-    pair.n_cells = n
-    for cell in range(n):
-        for k in range(N):
-            pair.terms[k][cell] = vectors[rows[cell] + k] * vectors[columns[cell] + k]
-    return (n_sites - n_same) / <double> n_sites
+    pair.n_cells, pair.raw = n, (n_sites - n_same) / <double> n_sites
 
 
-cdef double summit(
-    const Pair *pair, const double *values, double shape, double lowest, double highest
-) noexcept nogil:
+cdef double summit(const Pair *pair, Series *series, double highest) noexcept nogil:
     """Newton's method in log time, inside a bracket that the signs of the slope narrow."""
+    cdef double lowest = pair.raw, shape = series.shape
     cdef double low = lowest, high = highest, slope, bend, step, following
     cdef double time = -log1p(-fmin(lowest, 0.9) / 0.93)
     cdef bint tried_low = False, tried_high = False
     cdef int _
+    if lowest == 0:
+        return 0
     if shape:
         time = shape * (exp(fmin(time / shape, 30)) - 1)
     time = fmin(fmax(time, low), high)
     for _ in range(MOST_STEPS):
-        slopes(pair, values, shape, time, &slope, &bend)
+        if series.values:
+            weigh_eigenvalues(series, time)
+        elif not weigh_powers(series, time):
+            return NAN
+        slopes(pair, series, &slope, &bend)
         if slope > 0:
             low, tried_low = time, True
         else:
@@ -125,49 +210,64 @@ cdef double summit(
     return time
 
 
-cdef void slopes(
-    const Pair *pair, const double *values, double shape, double time, double *slope, double *bend
-) noexcept nogil:
-    """The first two derivatives of lnL in log time."""
-    cdef double chances[N_CELLS]
-    cdef double firsts[N_CELLS]
-    cdef double seconds[N_CELLS]
-    cdef double level[N]
-    cdef double first[N]
-    cdef double second[N]
-    cdef double x, ratio, inverse, a, b, c, d, total = 0, curve = 0
-    cdef idx k, cell, n = pair.n_cells
+cdef void weigh_eigenvalues(Series *series, double time) noexcept nogil:
+    cdef double x, weight, shape = series.shape, spread = 1 / shape if shape else 0
+    cdef idx k
     for k in range(N):
-        x = fmin(values[k], 0) * time
-        if shape:
-            level[k] = exp(-shape * log1p(-x / shape))
-            x /= 1 - x / shape
-            second[k] = level[k] * x * (1 + x + x / shape)
-        else:
-            level[k] = exp(x)
-            second[k] = level[k] * x * (1 + x)
-        first[k] = level[k] * x
-    for cell in range(n):
-        chances[cell] = firsts[cell] = seconds[cell] = 0
-    for k in range(0, N, 4):
-        for cell in range(n):
-            a, b = pair.terms[k][cell], pair.terms[k + 1][cell]
-            c, d = pair.terms[k + 2][cell], pair.terms[k + 3][cell]
-            chances[cell] += weighted(&level[k], a, b, c, d)
-            firsts[cell] += weighted(&first[k], a, b, c, d)
-            seconds[cell] += weighted(&second[k], a, b, c, d)
-    for cell in range(n):
-        if chances[cell] < NOISE:
-            total += pair.counts[cell]  # as for one change
+        x = series.values[k] * time if series.values[k] < 0 else 0
+        weight = exp(-shape * log1p(-x * spread) if shape else x)
+        x /= 1 - x * spread
+        series.weights[0][k] = weight
+        series.weights[1][k] = weight * x
+        series.weights[2][k] = weight * x * (1 + x + x * spread)
+
+
+cdef bint weigh_powers(Series *series, double time) noexcept nogil:
+    """The number of jumps is Poisson, or negative binomial under gamma rates."""
+    cdef double shape = series.shape, spread = 1 / shape if shape else 0
+    cdef double mean = series.speed * time, damping = 1 / (1 + mean * spread), left = 1, score
+    cdef double weight = exp(-shape * log1p(mean * spread) if shape else -mean)
+    cdef idx k = 0
+    # Between near sequences, a pair that is several steps apart needs more than the tail says.
+    while left > TAIL or k < 7:
+        if k == MOST_POWERS:
+            return False
+        score = (k - mean) * damping
+        series.weights[0][k] = weight
+        series.weights[1][k] = weight * score
+        series.weights[2][k] = weight * (score * score - mean * (1 + k * spread) * damping**2)
+        left -= weight
+        weight *= mean * damping * (1 + k * spread) / (k + 1)
+        k += 1
+    series.n_terms = k
+    for k in range(series.n_ready, series.n_terms):
+        series.kernels.multiply(
+            N, N, series.width, series.terms + series.size, series.width, 1,
+            series.terms + series.term_at[k - 1], series.row_at,
+            series.terms + series.term_at[k], series.row_at, False,
+        )
+        series.n_ready = k + 1
+    return True
+
+
+cdef void slopes(const Pair *pair, Series *series, double *slope, double *bend) noexcept nogil:
+    """The first two derivatives of lnL in log time."""
+    cdef double sums[3][SQUARE]
+    cdef idx sum_at[3]
+    cdef double ratio, inverse, total = 0, curve = 0
+    cdef idx n, cell
+    fill_offsets(sum_at, 3, SQUARE)
+    series.kernels.multiply(
+        3, series.n_terms, series.size, &series.weights[0][0], MOST_POWERS, 1,
+        series.terms, series.term_at, &sums[0][0], sum_at, False,
+    )
+    for n in range(pair.n_cells):
+        cell = pair.cells[n]
+        if sums[0][cell] < NOISE:
+            total += pair.counts[n]  # as for one change
             continue
-        inverse = 1 / chances[cell]
-        ratio = firsts[cell] * inverse
-        total += pair.counts[cell] * ratio
-        curve += pair.counts[cell] * (seconds[cell] * inverse - ratio * ratio)
+        inverse = 1 / sums[0][cell]
+        ratio = sums[1][cell] * inverse
+        total += pair.counts[n] * ratio
+        curve += pair.counts[n] * (sums[2][cell] * inverse - ratio * ratio)
     slope[0], bend[0] = total, curve
-
-
-cdef inline double weighted(
-    const double *weights, double a, double b, double c, double d
-) noexcept nogil:
-    return (weights[0] * a + weights[1] * b) + (weights[2] * c + weights[3] * d)

@@ -32,10 +32,17 @@ def pair_distances(
     shared = _spectra(exchange, chain.frequencies[None])
 
     def row(sequence: int) -> np.ndarray:
-        spectra = shared
-        if chain.n_counted and sequence:
-            spectra = _spectra(exchange, (shares[:sequence] + shares[sequence]) / 2)
-        return _amino_acid_pairs.distances(states, sequence, *spectra, shape, LONGEST)
+        own, others = states[sequence], states[:sequence]
+        if not chain.n_counted:
+            return _amino_acid_pairs.by_eigenvectors(own, others, *shared, shape, LONGEST)
+        frequencies = (shares[:sequence] + shares[sequence]) / 2
+        found = _amino_acid_pairs.by_powers(own, others, exchange, frequencies, shape, LONGEST)
+        if (is_far := np.isnan(found)).any():
+            spectra = _spectra(exchange, frequencies[is_far])
+            found[is_far] = _amino_acid_pairs.by_eigenvectors(
+                own, others[is_far], *spectra, shape, LONGEST
+            )
+        return found
 
     rows = workspace.map(row, range(len(states)))
     if n_saturated := sum(int((own > 0.999 * LONGEST).sum()) for own in rows):
@@ -46,14 +53,8 @@ def pair_distances(
 def _spectra(exchange: np.ndarray, frequencies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each row of frequencies, the eigenvalues and vectors of the symmetrised rate matrix."""
     roots, exits = np.sqrt(frequencies), frequencies @ exchange
-    if np.ptp(exchange[~np.eye(N_STATES, dtype=bool)]) == 0:
-        # All eigenvalues but the first are equal, so any basis that starts with the roots will do.
-        normal = roots + np.eye(N_STATES)[0]
-        vectors = np.eye(N_STATES) - normal[:, :, None] * (normal / normal[:, :1])[:, None]
-        values = np.tile(-exchange[0], (len(roots), 1))
-    else:
-        matrices = roots[:, :, None] * exchange * roots[:, None]
-        matrices[:, range(N_STATES), range(N_STATES)] = -exits
-        values, vectors = np.linalg.eigh(matrices)
+    matrices = roots[:, :, None] * exchange * roots[:, None]
+    matrices[:, range(N_STATES), range(N_STATES)] = -exits
+    values, vectors = np.linalg.eigh(matrices)
     speeds = (frequencies * exits).sum(axis=1, keepdims=True)
     return values / (speeds + 1e-30), np.ascontiguousarray(vectors)

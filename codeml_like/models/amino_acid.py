@@ -38,6 +38,7 @@ PAIRS = np.tril_indices(N_STATES, -1)
 _N_PAIRS = len(PAIRS[0])
 _SPACE = all_changes(N_STATES)
 _LOWEST, _HIGHEST = 1e-4, 999.0
+_RANDOM_STARTS = 3
 
 
 def symmetric(by_pair: np.ndarray) -> np.ndarray:
@@ -162,7 +163,12 @@ class _Estimated(AminoAcidChain):
 
     def other_starts(self) -> list[Values]:
         given = np.array(self._inputs.exchangeabilities)
-        return [self._nearest(given + 0.05 * given.mean())] if len(given) else []
+        starts = [given + 0.05 * given.mean()] if len(given) else []
+        if len(self._free) < _N_PAIRS - 1:
+            # A change of several steps can take several routes, each with an optimum of its own.
+            random = np.random.default_rng(0)
+            starts += [np.ones(_N_PAIRS), *random.lognormal(0, 1, (_RANDOM_STARTS, _N_PAIRS))]
+        return [self._nearest(start) for start in starts]
 
     def _nearest(self, by_pair: np.ndarray) -> Values:
         return {"exchangeabilities": by_pair[self._free] / by_pair[_REFERENCE]}

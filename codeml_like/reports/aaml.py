@@ -10,7 +10,6 @@ from ..data.sites import SiteAlignment
 from ..models.amino_acid import EMPIRICAL, ESTIMATED, amino_acid_chain
 from . import baseml_data
 from .aaml_fits import bubble_plot, fit_block, rate_file
-from .paml_data import distance_matrix
 from .paml_fits import best_tree, comparison_block
 from .paml_listing import sequence_lines, sequence_listing
 from .site_files import CLOCKS, Section, SiteFiles
@@ -118,7 +117,7 @@ class AamlFiles(SiteFiles):
 
                     yield from search_rst(result.search)
                 yield from self._ancestors(result)
-            yield "\n"
+            yield "\n" * (not self._has_several)
 
     def _rst1(self, section: Section) -> Iterator[str]:
         alignment, patterns, _, _ = section.summary
@@ -138,7 +137,8 @@ class AamlFiles(SiteFiles):
 
     def _distance_file(self) -> Iterator[str]:
         for result in self._results:
-            yield from distance_matrix(result.dataset.alignment.names, 14, result.distances or ())
+            yield f"{len(result.dataset.alignment.names):6d}\n"
+            yield from _triangle(result.dataset.alignment, result.distances or ())
 
     def _rate_file(self) -> Iterator[str]:
         """Of the last data set, like codeml's; and of its best fit."""
@@ -148,9 +148,22 @@ class AamlFiles(SiteFiles):
 
 
 def _triangle(alignment: SiteAlignment, rows: Iterable[np.ndarray]) -> Iterator[str]:
-    lines = distance_matrix(alignment.names, 14, rows)
-    next(lines)  # the count
-    return lines
+    for name, distances in zip(alignment.names, rows, strict=True):
+        yield f"{name:<14} {_four_decimals(distances)}\n"
+
+
+def _four_decimals(numbers: np.ndarray) -> str:
+    """As " %7.4f" gives them from 0 to 99, but fast enough for millions."""
+    scaled = numbers * 10_000
+    units = np.rint(scaled).astype(np.int32)
+    ties = np.flatnonzero(np.abs(scaled - units) == 0.5)
+    units[ties] = [round(round(number, 4) * 10_000) for number in numbers[ties].tolist()]
+    text = np.full((len(units), 8), ord("."), dtype=np.uint8)
+    for place in (7, 6, 5, 4, 2, 1):
+        units, digits = np.divmod(units, 10)
+        text[:, place] = digits + ord("0")
+    text[:, 0] = text[text[:, 1] == ord("0"), 1] = ord(" ")
+    return text.tobytes().decode()
 
 
 def _translation_listing(alignment: SiteAlignment, characters: np.ndarray) -> Iterator[str]:

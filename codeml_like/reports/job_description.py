@@ -31,7 +31,10 @@ def describe_job(job: Job, output: OutputOptions) -> Iterator[str]:
     exchange = "five exchangeabilities" if matrix.general else "kappa estimated"
     if matrix.fixed_kappa is not None:
         exchange = f"kappa fixed at {matrix.fixed_kappa:g}"
-    lines.append(f"Matrix:     {matrix.frequencies} frequencies, {exchange}")
+    if matrix.replacements:
+        exchange += f", omega from {matrix.replacements.source} ({matrix.replacements.form})"
+    how = " by maximum likelihood" * matrix.estimates_frequencies
+    lines.append(f"Matrix:     {matrix.frequencies} frequencies{how}, {exchange}")
     models = ", ".join(
         choice.name + ("" if choice.fixed_omega is None else f" (omega = {choice.fixed_omega:g})")
         for choice in job.models
