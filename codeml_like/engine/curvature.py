@@ -96,12 +96,16 @@ class Curvature:
             np.abs(np.sin(2 * angles[self._coupled])) + 1e-3
         )
         steps[(moves * shares).max(axis=1) > 0.5] *= -1
-        here, *moved = (
-            self._coupling.likelihood(space.values(space.at(point))).by_pattern
-            for point in (shares, *(shares + steps[:, None] * moves))
-        )
+        points = [space.values(space.at(x)) for x in (shares, *(shares + steps[:, None] * moves))]
+        here, *moved = (self._coupling.likelihood(values).by_pattern for values in points)
         scores = (np.array(moved) - here) / steps[:, None]
         self._information = (scores * self._counts) @ scores.T
+        # lnL is level along the scale of rates of mean 1. That valley is curved, so keep out of it.
+        for p in self._coupling.parameters:
+            if p.mean_by:
+                means = np.log([values[p.mean_by] @ values[p.name] for values in points])
+                slopes = (means[1:] - means[0]) / steps
+                self._information += self._n_sites * np.outer(slopes, slopes)
 
     def guess(self, angles: np.ndarray, slopes: np.ndarray) -> Guess:
         """The curvature where the gradient in the shares is `slopes`."""
