@@ -174,7 +174,7 @@ class _Comparison:
             ),
         )
         return [
-            f"{flags.sum()} of {counted(len(flags), 'pair')}: {remark}."
+            f"{flags.sum()} of {counted(flags.size, 'pair')}: {remark}."
             for flags, remark in remarks
             if flags.any()
         ]
