@@ -37,7 +37,7 @@ class _CodonChain(Chain):
         return rates.reshape(-1), self.codons.frequencies
 
 
-class _CodonData(SiteData):
+class CodonData(SiteData):
     def __init__(
         self, job: Job, alignment: CodonAlignment, choice: ModelChoice, workspace: Workspace
     ) -> None:
@@ -55,7 +55,7 @@ class _CodonData(SiteData):
         )
         super().__init__(sites, options, workspace)
         self._codons, pooled = alignment, CodonMatrix(job.matrix, alignment, alignment.codons)
-        self.codon_chains = [
+        self._chains = [
             _CodonChain(
                 CodonMatrix(job.matrix, alignment, alignment.codons[:, part.sites])
                 if job.own_frequencies
@@ -70,7 +70,12 @@ class _CodonData(SiteData):
         return np.array([base_changes(part.patterns, tree, self._codons) for part in self.parts])
 
     def chains(self, model: SiteModel) -> list[Chain]:
-        return list(self.codon_chains)
+        return list(self._chains)
+
+    def starts(self, objective: SiteObjective) -> list[Values]:
+        own = [{**c.codons.start(2.5), "omega": 0.25, "shape": 1.0} for c in self._chains]
+        start = objective.timing.nearest(objective.rough_lengths) | objective.joined_values(own)
+        return [start | {PARTITION_RATES: objective.rough_rates[1:]}]
 
 
 def fit_partitions(
@@ -84,17 +89,14 @@ def fit_partitions(
     """For a job whose one model is M0, with or without gamma rates."""
     (choice,) = job.models
     progress(choice.name)
-    data, tree = _CodonData(job, alignment, choice, workspace), setting.tree
+    data, tree = CodonData(job, alignment, choice, workspace), setting.tree
     model = SiteModel("M0", choice.n_classes or 0, fixed_shape=choice.fixed_shape)
     objective = SiteObjective(data, tree, model)
     given = [vectors.read(objective.space, choice.name, timing=objective.timing)] if vectors else []
     if vectors and vectors.is_frozen:
         optimum = Optimum(Summit(given[0], *objective.evaluate(given[0]), True), 0, 0)
     else:
-        own = [{**c.codons.start(2.5), "omega": 0.25, "shape": 1.0} for c in data.codon_chains]
-        start = objective.timing.nearest(objective.rough_lengths) | objective.joined_values(own)
-        start[PARTITION_RATES] = objective.rough_rates[1:]
-        optimum = best_optimum(objective, [start, *given])
+        optimum = best_optimum(objective, data.starts(objective) + given)
     found = describe(objective, setting, optimum)
     first = found.partitions[0]
     shared = {name: x for name, x in found._asdict().items() if name in Fit._fields}

@@ -136,7 +136,7 @@ def _fit_and_test(
     journal: Path | None,
 ) -> list[Fit]:
     """The tests, and what simulations say of them and of the fits, are added to `result`."""
-    fits, tests = fitter.run(warn, progress)
+    fits, tests = fitter.run(progress)
     result.tests.extend(tests)
     result.site_support.extend(changed_support(tests))
     if "goldman-cox" in job.simulation.analyses:

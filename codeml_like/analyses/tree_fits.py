@@ -8,27 +8,22 @@ import numpy as np
 
 from ..data.alignment import CodonAlignment
 from ..data.errors import InputError
-from ..data.messages import Warn
 from ..data.tree import Tree
 from ..engine.likelihood import is_impossible
 from ..engine.optimiser import Summit
-from ..engine.parameters import LENGTHS, Space, Values
+from ..engine.parameters import LENGTHS, Values
 from ..engine.workspace import Workspace
 from ..models.base import Null
 from ..models.catalogue import ModelChoice
-from . import support
 from .ascents import Optimum
-from .composition import CATEGORIES, site_categories
-from .divergence import divergence, divergence_errors, hit_shares, pair_distances
 from .first_guess import first_guess
+from .fit_description import describe_fit, with_details
 from .gene import Objective, make_gene
 from .job import Job
-from .posteriors import grid_posteriors, naive_posteriors
 from .ratio_tests import holm_adjusted, nesting, ratio_test, saturated_log_likelihood
 from .results import Fit, RatioTest, Setting
 from .search import Search
-from .site_rates import rate_variation
-from .vectors import VectorReader, timed_vector
+from .vectors import VectorReader
 
 
 class _Entry(NamedTuple):
@@ -84,7 +79,6 @@ class TreeFits:
         self.gene = gene = make_gene(
             alignment, tree, job.matrix, workspace, job.compression, job.tree_lengths
         )
-        self._categories = site_categories(alignment)
         if vectors is None and job.given:
             vectors = VectorReader(job.given)
         self._frozen = bool(job.given and job.given.frozen)
@@ -103,7 +97,6 @@ class TreeFits:
 
     def run(
         self,
-        warn: Warn = lambda _: None,
         progress: Callable[[str], None] = lambda _: None,
         with_posteriors: bool = True,
     ) -> tuple[list[Fit], list[RatioTest]]:
@@ -112,37 +105,17 @@ class TreeFits:
             progress(f"{entry.objective.model.name} (fit {number} of {len(self._entries)})")
             optima.append(self._optimum(entry))
         self._reconcile(optima)
-        fits = list(map(self._describe, self._entries, optima))
+        fits = [
+            describe_fit(entry.objective, self.alignment, entry.setting, optimum)
+            for entry, optimum in zip(self._entries, optima, strict=True)
+        ]
         if with_posteriors:
             progress("site posteriors")
             fits = [
-                self._with_extras(e.objective, _with_posteriors(e.objective, fit))
+                with_details(self._job, e.objective, self.alignment, fit)
                 for e, fit in zip(self._entries, fits, strict=True)
             ]
         return fits, self._tests(fits)
-
-    def _with_extras(self, objective: Objective, fit: Fit) -> Fit:
-        job = self._job
-        if job.standard_errors:
-            from .length_expansion import expand_in_lengths
-            from .standard_errors import codon_covariance
-
-            covariance = codon_covariance(objective, fit.values)
-            fit = fit._replace(covariance=covariance)
-            if job.standard_errors > 1 and objective.lengths_are_free:
-                gene, parts = objective.gene, [(self.gene.patterns, objective.process(fit.values))]
-                expansion = expand_in_lengths(parts, gene.tree, fit.values[LENGTHS], gene.workspace)
-                fit = fit._replace(expansion=expansion)
-                if fit.divergence and not fit.model.has_site_classes:
-                    errors = divergence_errors(objective, fit.values, fit.divergence, covariance)
-                    fit = fit._replace(divergence_errors=errors)
-        if job.ancestors:
-            from .ancestors import codon_ancestors
-
-            found = codon_ancestors(objective, fit.values, self.alignment, job.ancestors > 1)
-            fit = fit._replace(ancestors=found)
-        objective.release()
-        return fit
 
     @cached_property
     def saturated_log_likelihood(self) -> float:
@@ -214,54 +187,6 @@ class TreeFits:
                 "fix_omega, fix_kappa or CodonFreq."
             )
 
-    def _describe(self, entry: _Entry, optimum: Optimum) -> Fit:
-        objective, summit = entry.objective, optimum.summit
-        model, space, timing = objective.model, objective.space, objective.gene.timing
-        values = objective.unanchored(summit.values, None)
-        matrix = objective.gene.matrix
-        values = matrix.fitted.tidy(values) if matrix.fitted else values
-        mixture = objective.mixture(values)
-        per_branch = shares = in_pair = of_matrix = None
-        if matrix.fitted or objective.by_replacement:
-            from .matrix_fit import matrix_fit
-
-            of_matrix = matrix_fit(objective, values)
-        if model.n_classes == 1 or model.layout.shape[1] == 1 or model.has_branch_omegas:
-            omegas = mixture.mean_omegas[objective.branch_types]
-            per_branch = divergence(mixture.rates, omegas, values[LENGTHS], self.alignment.n_sites)
-            if objective.gene.tree.n_tips == 2 and not model.has_site_classes:
-                in_pair = pair_distances(objective, values, per_branch)
-        if model.has_multiple_hits:
-            times = values[LENGTHS] / mixture.flux[objective.branch_types] + 1e-300
-            omega = np.average(mixture.mean_omegas[objective.branch_types], weights=times)
-            shares = hit_shares(matrix, mixture.rates, omega)
-        by_site = summit.by_pattern[self.gene.patterns.of_site]
-        return Fit(
-            model=model,
-            setting=entry.setting,
-            log_likelihood=summit.log_likelihood,
-            by_site=by_site,
-            values=values,
-            estimated=space.estimated,
-            vector=timed_vector(space, timing, values),
-            n_lengths=Space(timing.parameters).n_free,
-            converged=summit.converged,
-            n_starts=optimum.n_starts,
-            n_agreeing=optimum.n_agreeing,
-            at_bounds=tuple(support.at_bounds(space, objective.gene.tree, values)),
-            idle=tuple(support.idle_omegas(objective, self.alignment, values)),
-            weights=mixture.weights,
-            omegas=mixture.omegas[model.layout],
-            speeds=mixture.class_speeds(model) if model.has_speeds else None,
-            rate_variation=rate_variation(model, mixture),
-            divergence=per_branch,
-            hit_shares=shares,
-            ages=timing.ages(values),
-            by_category=np.bincount(self._categories, by_site, len(CATEGORIES)),
-            matrix=of_matrix,
-            pair_distances=in_pair,
-        )
-
     def _tests(self, fits: list[Fit]) -> list[RatioTest]:
         by_contrast: dict[tuple[ModelChoice, ModelChoice], dict[str | None, RatioTest]] = {}
         for null, alternative, how in sorted(self._nested, key=lambda n: (n.alternative, n.null)):
@@ -276,14 +201,3 @@ class TreeFits:
             for (foreground, test), p in zip(family.items(), adjusted, strict=True):
                 tests.append(test._replace(holm_p_value=p) if foreground else test)
         return tests
-
-
-def _with_posteriors(objective: Objective, fit: Fit) -> Fit:
-    model, values, grid = fit.model, fit.values, fit.model.grid()
-    beb = grid_posteriors(objective, values, grid) if grid else None
-    neb = (
-        naive_posteriors(objective, values)
-        if model.has_site_classes and not model.is_blended
-        else None
-    )
-    return fit._replace(neb=neb, beb=beb)

@@ -8,12 +8,11 @@ import numpy as np
 from ..data.errors import InputError
 from ..data.rearrangements import star_tree
 from ..data.tree import Tree
-from ..engine.parameters import Values
 from ..engine.workspace import Workspace
 from ..models.chains import SiteModel
 from .job import Dataset, GivenValues, Job
 from .site_job import SiteJob
-from .site_objective import PARTITION_RATES, SiteData, SiteObjective
+from .site_objective import SiteData
 from .tree_fitters import CodonFitter, FittedTree, SiteFitter, TreeFitter
 from .tree_moves import Stage, add_tips, decompose, interchange, parsimony_tree, resolved
 
@@ -79,17 +78,11 @@ def search_codon_tree(
     if alignment.n_partitions == 1:
         fitter = CodonFitter(job, alignment, workspace)
     else:
-        from .codon_partitions import _CodonData
+        from .codon_partitions import CodonData
 
-        data = _CodonData(job, alignment, choice, workspace)
-
-        def starts(objective: SiteObjective) -> list[Values]:
-            own = [{**c.codons.start(2.5), "omega": 0.25, "shape": 1.0} for c in data.codon_chains]
-            start = objective.timing.nearest(objective.rough_lengths) | objective.joined_values(own)
-            return [start | {PARTITION_RATES: objective.rough_rates[1:]}]
-
+        data = CodonData(job, alignment, choice, workspace)
         model = SiteModel("M0", choice.n_classes or 0, fixed_shape=choice.fixed_shape)
-        fitter = SiteFitter(data, model, starts)
+        fitter = SiteFitter(data, model, data.starts)
     if job.given:
         fitter.hold(job.given, choice.name, choice.starts_in_logs)
     return _search(fitter, job.search, dataset.trees, job.given, progress)

@@ -33,11 +33,10 @@ def clock(seconds: float) -> str:
 
 def residues(alignment: CodonAlignment) -> list[str]:
     """Each spelling's amino acid: - where it may be any codon, * where it is unclear."""
-    letters = []
-    for compatible in alignment.compatible:
-        options = set(alignment.code.amino_acids[compatible].tolist())
-        letters.append("-" if compatible.all() else "*" if len(options) > 1 else chr(*options))
-    return letters
+    acids, compatible = alignment.code.amino_acids, alignment.compatible
+    lowest, highest = np.where(compatible, acids, 255).min(axis=1), (compatible * acids).max(axis=1)
+    letters = np.where(lowest == highest, lowest, ord("*"))
+    return list(map(chr, np.where(compatible.all(axis=1), ord("-"), letters).tolist()))
 
 
 def first_residues(alignment: CodonAlignment) -> list[str]:

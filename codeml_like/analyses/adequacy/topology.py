@@ -12,6 +12,7 @@ from ...models.clocks import MIN_LENGTH
 from ..ascents import height
 from ..site_objective import SiteObjective
 from ..site_search import begin_climb
+from ..tree_fitters import falls_short
 from .fitted import Fitted
 from .ridge import refit
 
@@ -19,7 +20,6 @@ from .ridge import refit
 # than this. tests/studies/adequacy_search.py compares that with fitting them all.
 MARGIN = 8.0
 _BETTER = 1e-3  # the least gain in lnL for which a tree is changed
-_CAUTION = 4.0  # a climb is given up once this many times its estimated headroom falls short
 _LONGEST = 4.0  # of the central lengths that are tried
 _BLOCK = 512  # patterns at a time
 _TINY = 1e-300
@@ -57,11 +57,7 @@ def _fit_if_better(fitted: Fitted, tree: Tree) -> Fitted | None:
     objective = SiteObjective(fitted.objective.data, tree, fitted.objective.model)
     goal = height(fitted.summit) + _BETTER
     climb = begin_climb(objective, fitted.summit.values | {LENGTHS: tree.lengths})
-    summit = climb.run(
-        pause=lambda point, headroom: (
-            point.log_likelihood + _CAUTION * headroom + point.noise < goal
-        )
-    )
+    summit = climb.run(pause=lambda point, headroom: falls_short(point, headroom, goal))
     return Fitted(objective, summit) if summit.converged and height(summit) > goal else None
 
 
