@@ -2,7 +2,7 @@
 
 from functools import partial
 from itertools import product
-from math import inf, prod
+from math import prod
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from .grid_sums import GridSums
 from .results import GridPosterior, SitePosteriors
 from .site_rates import site_rates
 
-MAX_GRID_POINTS = inf
 N_DRAWS = 10_000
 
 
