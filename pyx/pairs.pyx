@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from libc.math cimport exp, fabs, log, sqrt
+from libc.math cimport INFINITY, exp, fabs, log, sqrt
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 from vector cimport MAX_LANES, Kernels, flush_denormals, idx, restore_denormals, widest_kernels
@@ -43,7 +43,8 @@ cdef class PairBlock(PairPosterior):
         self.all_frequencies, self.all_arrivals = frequencies, arrivals
 
     cdef void load(self, idx pair) noexcept nogil:
-        self.frequencies, self.arrivals = &self.all_frequencies[pair, 0], &self.all_arrivals[pair, 0]
+        self.frequencies = &self.all_frequencies[pair, 0]
+        self.arrivals = &self.all_arrivals[pair, 0]
         self.lay_out()
         self.count(
             &self.states[self.firsts[pair], 0],
@@ -51,10 +52,12 @@ cdef class PairBlock(PairPosterior):
             self.states.shape[1],
         )
 
-    def fit(self, const idx[::1] chosen, double[:, ::1] values, const double[:, :, ::1] differences):
-        """Climbs from `values` in place; a row whose t is 0 starts from counted `differences`,
-        (WIDTH, WIDTH, 2). Returns rows of lnL, whether it converged, the number of unreachable
-        sites, and the synonymous and nonsynonymous flux at omega = 1.
+    def fit(self, const idx[::1] chosen, double[:, ::1] values, double[:, ::1] known=None):
+        """Sets `values` to the estimates. With summits already `known`, it starts from `values`,
+        and lnL is -inf where it finds the same again.
+
+        Returns rows of lnL, whether it converged, the number of unreachable sites, and the
+        synonymous and nonsynonymous flux at omega = 1.
         """
         result = np.empty((chosen.shape[0], 5))
         cdef double[:, ::1] out = result
@@ -64,9 +67,11 @@ cdef class PairBlock(PairPosterior):
             mode = flush_denormals()
             for row in range(chosen.shape[0]):
                 self.load(chosen[row])
-                if values[row, 0] == 0:
-                    self.guess(&differences[0, 0, 0], &values[row, 0])
-                out[row, 1] = self.climb(&values[row, 0], &out[row, 0])
+                if known is None:
+                    self.guess(&values[row, 0])
+                out[row, 1] = self.climb(
+                    &values[row, 0], &out[row, 0], NULL if known is None else &known[row, 0]
+                )
                 out[row, 2] = self.n_unreachable
                 self.neutral_fluxes(&values[row, 0], &out[row, 3])
             restore_denormals(mode)
@@ -74,7 +79,8 @@ cdef class PairBlock(PairPosterior):
 
     def slopes(self, const idx[::1] chosen, const double[:, ::1] values):
         """lnL, and its gradient in the logs of the parameters: 0 for fixed ones."""
-        totals, gradients = np.empty(chosen.shape[0]), np.empty((chosen.shape[0], self.n_parameters))
+        totals = np.empty(chosen.shape[0])
+        gradients = np.empty((chosen.shape[0], self.n_parameters))
         cdef double[::1] total = totals
         cdef double[:, ::1] gradient = gradients
         cdef double information[SQUARE]
@@ -82,7 +88,9 @@ cdef class PairBlock(PairPosterior):
         with nogil:
             for row in range(chosen.shape[0]):
                 self.load(chosen[row])
-                total[row] = self.evaluate(&values[row, 0], &gradient[row, 0], information)
+                total[row] = self.evaluate(
+                    &values[row, 0], TOLERANCE, &gradient[row, 0], information
+                )
         return totals, gradients
 
     def posteriors(self, const idx[::1] chosen, const double[:, ::1] values, priors):

@@ -2,16 +2,21 @@
 
 cdef enum:
     MAX_STEPS = 300
-    MAX_HALVINGS = 20
+    MAX_HALVINGS = 12
+    FRESH_STEPS = 8  # a climb that takes more has scores that say little of its curvature
     SQUARE = MAX_PARAMETERS * MAX_PARAMETERS
 
 cdef double SETTLED = 1e-8  # twice the gain in lnL that is expected of one more step
+# The series of the derivatives are most of the work, and may be short while the summit is far.
+cdef double ROUGH_SLOPES = 1e-3, FINE_SLOPES = 1e-7, FAR_GAIN = 0.02
 cdef double LONGEST_STEP = 3.0
+cdef double SAME_SUMMIT = 0.15  # relative distance
 cdef double SHORT_STEP = 0.7  # over which the curvature is taken to be constant
 
 
 cdef struct Point:
     double value
+    double reach  # of a step from here
     double values[MAX_PARAMETERS]
     double gradient[MAX_PARAMETERS]
     double curvature[SQUARE]
@@ -28,6 +33,14 @@ cdef inline double inner(idx n, const double *x, const double *y) noexcept nogil
     for i in range(n):
         total += x[i] * y[i]
     return total
+
+
+cdef bint is_near(idx n, const double *values, const double *others) noexcept nogil:
+    cdef idx p
+    for p in range(n):
+        if fabs(values[p] - others[p]) > SAME_SUMMIT * others[p]:
+            return False
+    return True
 
 
 cdef void learn(idx n, double *curvature, const Secant *secant) noexcept nogil:
@@ -59,7 +72,7 @@ cdef void newton_step(idx n, const Point *at, const bint *moves, double *step) n
         step[p] = at.gradient[p] if moves[p] else 0
         for q in range(n):
             a[p * n + q] = at.curvature[p * n + q] if moves[p] and moves[q] else 0
-        a[p * n + p] += 1e-10 * a[p * n + p] + fabs(step[p]) / LONGEST_STEP + 1e-12
+        a[p * n + p] += 1e-10 * a[p * n + p] + fabs(step[p]) / at.reach + 1e-12
     for p in range(n):
         for q in range(n):
             if q != p:
@@ -80,8 +93,8 @@ cdef class PairClimber(PairSeries):
     cdef inline bint is_blocked(self, idx p, double value, double direction) noexcept nogil:
         return value <= self.lower[p] if direction < 0 else value >= self.upper[p]
 
-    cdef void guess(self, const double *differences, double *values) noexcept nogil:
-        """Counting estimates. `differences` has the synonymous and nonsynonymous of each cell."""
+    cdef void guess(self, double *values) noexcept nogil:
+        """Estimates by counting."""
         cdef double seen[MAX_PARAMETERS]
         cdef double offered[MAX_PARAMETERS]
         cdef double changes[2]
@@ -92,7 +105,7 @@ cdef class PairClimber(PairSeries):
         for side in range(2):
             changes[side] = 0.01
             for cell in range(self.n_cells):
-                changes[side] += self.counts[cell] * differences[2 * self.cells[cell] + side]
+                changes[side] += self.counts[cell] * self.differences[2 * self.cells[cell] + side]
         for p in range(self.n_parameters):
             values[p] = self.bounded(p, 1)
         for _ in range(2):
@@ -119,8 +132,8 @@ cdef class PairClimber(PairSeries):
         cdef idx p, n = self.n_parameters
         cdef bint again = True
         cdef double bound, share = 1
-        for p in range(n):
-            moves[p] = not self.is_blocked(p, at.values[p], at.gradient[p])
+        for p in range(MAX_PARAMETERS):
+            moves[p] = p < n and not self.is_blocked(p, at.values[p], at.gradient[p])
         while again:
             newton_step(n, at, moves, step)
             again = False
@@ -134,41 +147,54 @@ cdef class PairClimber(PairSeries):
                 share = min(share, log(bound / at.values[p]) / step[p])
         return share
 
-    cdef bint climb(self, double *values, double *value) noexcept nogil:
+    cdef bint climb(self, double *values, double *value, double *known) noexcept nogil:
         """From `values`, in place. The curvature is the scores' outer product at each point,
-        corrected by the last few steps. Returns whether the climb converged.
+        corrected by the last few steps. Gives up near a `known` summit, if there is one.
+        Returns whether the climb converged.
         """
         cdef Point here, there
         cdef Secant secants[MAX_PARAMETERS]
         cdef Secant *secant
         cdef double step[MAX_PARAMETERS]
-        cdef double share, gain, longest
-        cdef idx p, k, n = self.n_parameters, n_secants = 0, _, _halving
-        cdef bint converged = False
+        cdef double share, gain, longest, tolerance = ROUGH_SLOPES
+        cdef idx p, k, n = self.n_parameters, n_secants = 0, n_steps, halvings
+        cdef bint was_rough, converged = False
         for p in range(n):
             here.values[p] = self.bounded(p, values[p])
-        here.value = self.evaluate(here.values, here.gradient, here.curvature)
+        here.value = self.evaluate(here.values, tolerance, here.gradient, here.curvature)
         cdef double noise = 1e-13 * fabs(here.value - self.n_unreachable * log(IMPOSSIBLE))
-        for _ in range(MAX_STEPS):
+        here.reach = LONGEST_STEP
+        for n_steps in range(MAX_STEPS):
             for k in range(max(n_secants - n, 0), n_secants):
                 learn(n, here.curvature, &secants[k % n])
             share = self.direction(&here, step)
             gain = inner(n, step, here.gradient)
-            if fabs(gain) < SETTLED + noise:
+            if fabs(gain) < SETTLED + noise and tolerance == FINE_SLOPES:
                 converged = True
                 for p in range(n):
                     # So short a step sharpens the estimates, and leaves lnL as it is.
                     if inner(n, step, step) < 1e-6:
                         here.values[p] = self.bounded(p, here.values[p] * exp(share * step[p]))
                 break
-            for _halving in range(MAX_HALVINGS):
+            was_rough = tolerance == ROUGH_SLOPES
+            if gain < FAR_GAIN:
+                tolerance = FINE_SLOPES
+            for halvings in range(4 if was_rough else MAX_HALVINGS):
                 for p in range(n):
                     there.values[p] = self.bounded(p, here.values[p] * exp(share * step[p]))
-                there.value = self.evaluate(there.values, there.gradient, there.curvature)
+                there.value = self.evaluate(
+                    there.values, tolerance, there.gradient, there.curvature
+                )
                 if there.value - here.value > 1e-3 * share * gain - noise:
                     break
                 share *= 0.4
             else:
+                if was_rough:
+                    tolerance, n_secants = FINE_SLOPES, 0
+                    here.value = self.evaluate(
+                        here.values, tolerance, here.gradient, here.curvature
+                    )
+                    continue
                 converged = gain < 100 * (SETTLED + noise)
                 break
             secant, longest = &secants[n_secants % n], 0
@@ -177,7 +203,15 @@ cdef class PairClimber(PairSeries):
                 secant.fall[p] = here.gradient[p] - there.gradient[p]
                 longest = max(longest, fabs(secant.step[p]))
             n_secants = n_secants + 1 if longest < SHORT_STEP else 0
+            there.reach = min(max(longest, 0.05) if halvings else 2 * here.reach, LONGEST_STEP)
+            if n_steps >= FRESH_STEPS:
+                memcpy(there.curvature, here.curvature, sizeof(here.curvature))
+                learn(n, there.curvature, secant)
+                n_secants = 0
             here = there
+            if known and is_near(n, here.values, known):
+                here.value = -INFINITY
+                break
         memcpy(values, here.values, n * sizeof(double))
         value[0] = here.value
         return converged

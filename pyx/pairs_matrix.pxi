@@ -18,6 +18,7 @@ cdef class PairMatrix:
 
     cdef const int[::1] sources, targets, kinds, slots
     cdef const unsigned char[::1] is_synonymous
+    cdef const double[::1] differences  # synonymous and nonsynonymous, for each place in a matrix
     cdef idx n_states, n_parameters, omega
     cdef double lower[MAX_PARAMETERS]
     cdef double upper[MAX_PARAMETERS]
@@ -37,6 +38,7 @@ cdef class PairMatrix:
         self.sources, self.targets = structure.sources, structure.targets
         self.kinds, self.slots = structure.kinds, structure.slots
         self.is_synonymous, self.n_states = structure.is_synonymous, structure.n_states
+        self.differences = structure.differences.reshape(2 * AREA)
         self.n_parameters, self.omega = len(lower), len(lower) - 1
         if (
             self.n_states > WIDTH

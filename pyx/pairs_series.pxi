@@ -4,8 +4,7 @@
 # Bessel function. That needs only sparse products, about sqrt(x) of them for a long distance. An
 # entry of T_k is exactly 0 until k steps can join its codons, so small entries stay accurate.
 
-cdef double VALUE_TOLERANCE = 1e-11
-cdef double SLOPE_TOLERANCE = 1e-8
+cdef double TOLERANCE = 1e-10  # of a coefficient, against that of the last cell to be reached
 cdef double LONGEST = 2e5  # the x that MAX_TERMS can reach
 cdef double TINY = 1e-300
 
@@ -40,7 +39,7 @@ cdef class PairSeries(PairMatrix):
         total = 1 / total
         for k in range(top):
             c[k] *= total
-        return self.n_above(VALUE_TOLERANCE, top)
+        return self.n_above(TOLERANCE, top)
 
     cdef idx n_above(self, double tolerance, idx most) noexcept nogil:
         cdef idx k = max(self.depth, 1) + 1
@@ -79,7 +78,7 @@ cdef class PairSeries(PairMatrix):
         )
 
     cdef double evaluate(
-        self, const double *values, double *gradient, double *information
+        self, const double *values, double slope_tolerance, double *gradient, double *information
     ) noexcept nogil:
         """lnL, its gradient in the logs of the free parameters, and the scores' outer product."""
         cdef idx n = self.n_parameters, k, p, q, cell
@@ -91,7 +90,7 @@ cdef class PairSeries(PairMatrix):
         self.set_rates(values, n)
         cdef double x = self.jumps(values[0])
         cdef idx n_terms = self.expand(x)
-        cdef idx n_slope_terms = self.n_above(SLOPE_TOLERANCE, n_terms)
+        cdef idx n_slope_terms = self.n_above(slope_tolerance, n_terms)
         for p in range(n + 1):
             memset(self.sums[p], 0, self.n_cells * sizeof(double))
         for k in range(n_terms):

@@ -1,11 +1,12 @@
 """dN and dS by counting (Nei & Gojobori 1986), with codeml's treatment of stop codons."""
 
+from functools import cache
 from itertools import permutations
 
 import numpy as np
 
 from ..data.alignment import CodonAlignment
-from ..data.genetic_code import STOP, GeneticCode
+from ..data.genetic_code import STOP, GeneticCode, genetic_code
 from ..engine import _counting
 from ..engine.patterns import Patterns
 from .results import CountedDistances
@@ -15,8 +16,7 @@ _POSITIONS = (0b110000, 0b001100, 0b000011)  # the bits of a codon's number
 
 def counted_distances(alignment: CodonAlignment, patterns: Patterns) -> list[CountedDistances]:
     """One row per sequence. Each pair uses the sites where both codons are complete."""
-    # Incomplete codons all take the last row and column of the table, which add nothing.
-    table = np.pad(pair_table(alignment.code), ((0, 1), (0, 1), (0, 0)))
+    table = _padded_table(alignment.code.number)
     states = (alignment.states % len(table)).astype(np.uint16)
     codes = np.ascontiguousarray(states[patterns.codes])
     rows = []
@@ -29,6 +29,12 @@ def counted_distances(alignment: CodonAlignment, patterns: Patterns) -> list[Cou
             ds, dn = np.where(remaining > 1e-12, np.abs(0.75 * np.log(remaining)), np.nan)
         rows.append(CountedDistances(dn, ds, shares[0]))
     return rows
+
+
+@cache
+def _padded_table(code_number: int) -> np.ndarray:
+    """Incomplete codons all take the last row and column, which add nothing."""
+    return np.pad(pair_table(genetic_code(code_number)), ((0, 1), (0, 1), (0, 0)))
 
 
 def pair_table(code: GeneticCode) -> np.ndarray:

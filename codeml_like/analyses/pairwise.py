@@ -22,8 +22,9 @@ _BLOCK = 128  # pairs to a task, whatever the number of threads, so that no resu
 _BLOCKS_PER_REPORT = 16
 # Far and nearly identical pairs can have several optima. They also start from these: t, kappa and
 # omega, with None for the first estimate.
-_FAR_DS, _FEW_CHANGES = 2.0, 8.0
-_FAR_STARTS = ((50.0, None, 0.01), (50.0, 20.0, None), (2.0, 1.0, 0.5), (50.0, 0.4, 50.0))
+_FAR_T, _FAR_DS, _FEW_CHANGES = 3.0, 1.8, 8.0
+_START_COLUMNS = (slice(1), slice(1, -1), slice(-1, None))
+_FAR_STARTS = ((50.0, None, 0.01), (50.0, 20.0, None))
 _NEAR_STARTS = ((None, 0.4, 0.001), (None, 999.0, 0.001), (None, 0.4, 99.0), (None, 999.0, 99.0))
 
 
@@ -42,7 +43,9 @@ def fit_pairs(
     progress(counted(n_pairs, "pair"))
     pairs = fitter.fit(blocks[0])
     if n_pairs > _BLOCK:
-        pairs = Pairs._make(x if x is None else np.resize(x, (n_pairs, *x.shape[1:])) for x in pairs)
+        pairs = Pairs._make(
+            x if x is None else np.resize(x, (n_pairs, *x.shape[1:])) for x in pairs
+        )
 
         def fill(rows: slice) -> None:
             for whole, part in zip(pairs, fitter.fit(rows), strict=True):
@@ -99,19 +102,19 @@ class PairFitter:
         )
 
     def _best_climbs(self, block: Any, n_pairs: int) -> tuple[np.ndarray, np.ndarray]:
-        differences = self._structure.differences
         values = np.zeros((n_pairs, self._bounds.shape[1]))
-        found = block.fit(np.arange(n_pairs), values, differences)
-        is_far = (self._distances(values, found)[:, 2:] > _FAR_DS).any(axis=1) | (found[:, 1] == 0)
+        found = block.fit(np.arange(n_pairs), values)
+        is_far = (values[:, 0] > _FAR_T) | (self._distances(values, found)[:, 3] > _FAR_DS)
+        is_far &= values[:, 0] < self._bounds[1, 0]  # the other optimum is the one at the bound
         is_near = values[:, 0] * self._n_sites < _FEW_CHANGES
         for is_doubtful, starts in ((is_far, _FAR_STARTS), (is_near, _NEAR_STARTS)):
             chosen = np.flatnonzero(is_doubtful)
             for start in starts if len(chosen) else ():
                 moved = values[chosen]
-                for columns, value in zip((0, slice(1, -1), -1), start, strict=True):
+                for columns, value in zip(_START_COLUMNS, start, strict=True):
                     if value is not None:
                         moved[:, columns] = value
-                again = block.fit(chosen, moved, differences)
+                again = block.fit(chosen, moved, values[chosen])
                 is_better = again[:, 0] > found[chosen, 0] + 1e-7
                 values[chosen[is_better]] = moved[is_better]
                 found[chosen[is_better]] = again[is_better]
@@ -143,4 +146,5 @@ def pair_warnings(alignment: CodonAlignment, pairs: Pairs) -> Iterator[str]:
         (f"are saturated, with dS above {SATURATED_DS:g}", pairs.divergence.ds > SATURATED_DS),
     ):
         if count := np.count_nonzero(is_chosen):
-            yield f"Some pairs {problem} ({counted(int(count), 'pair')}): {named(is_chosen, quoted)}."
+            names = named(is_chosen, quoted)
+            yield f"Some pairs {problem} ({counted(int(count), 'pair')}): {names}."

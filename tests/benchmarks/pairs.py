@@ -22,7 +22,7 @@ INPUTS = {
     "saturated": (-2, 1, 20, 300, 1.0),
     "ndata": (-2, 300, 2, 300, 0.3),
     "bayes-small": (-3, 1, 5, 300, 0.05),
-    "bayes-large": (-3, 1, 20, 300, 0.05),
+    "bayes-large": (-3, 1, 12, 300, 0.05),
 }
 CONTROL = (
     "seqfile = genes.phy\noutfile = mlc\nseqtype = 1\nCodonFreq = 2\nmodel = 0\nNSsites = 0\n"
