@@ -20,7 +20,7 @@ cdef enum:
 
 cdef double NOISE = 1e-15  # a sum over eigenvectors that is smaller is lost in rounding
 cdef double TAIL = 1e-8  # the weight of the powers that are left out
-cdef double SETTLED = 1e-4  # a relative Newton step; what it leaves is about its square
+cdef double SETTLED = 2e-3  # a relative step; what it leaves is about its cube
 
 
 cdef struct Pair:
@@ -40,7 +40,7 @@ cdef struct Series:
     double *terms
     idx term_at[MOST_POWERS]
     idx row_at[N]
-    double weights[3][MOST_POWERS]  # and their two derivatives in log time
+    double weights[4][MOST_POWERS]  # and their three derivatives in log time
 
 
 def differences(const unsigned char[:, ::1] codes, idx sequence):
@@ -175,9 +175,9 @@ cdef void tabulate(
 
 
 cdef double summit(const Pair *pair, Series *series, double highest) noexcept nogil:
-    """Newton's method in log time, inside a bracket that the signs of the slope narrow."""
+    """Halley's method in log time, inside a bracket that the signs of the slope narrow."""
     cdef double lowest = pair.raw, shape = series.shape
-    cdef double low = lowest, high = highest, slope, bend, step, following
+    cdef double low = lowest, high = highest, slope, bend, twist, step, following
     cdef double time = -log1p(-fmin(lowest, 0.9) / 0.93)
     cdef bint tried_low = False, tried_high = False
     cdef int _
@@ -191,14 +191,18 @@ cdef double summit(const Pair *pair, Series *series, double highest) noexcept no
             weigh_eigenvalues(series, time)
         elif not weigh_powers(series, time):
             return NAN
-        slopes(pair, series, &slope, &bend)
+        slopes(pair, series, &slope, &bend, &twist)
         if slope > 0:
             low, tried_low = time, True
         else:
             high, tried_high = time, True
         if high - low < 1e-9 * high:
             break
-        step = fmin(fmax(-slope / bend, -1), 1) if bend < 0 else (1 if slope > 0 else -1)
+        step = 1 if slope > 0 else -1
+        if bend < 0:
+            step = -slope / bend
+            step /= 1 + fmin(fmax(step * twist / (2 * bend), -0.5), 1)
+            step = fmin(fmax(step, -1), 1)
         following = time * exp(step)
         if following < low:
             following = sqrt(low * high) if tried_low else low
@@ -211,31 +215,38 @@ cdef double summit(const Pair *pair, Series *series, double highest) noexcept no
 
 
 cdef void weigh_eigenvalues(Series *series, double time) noexcept nogil:
-    cdef double x, weight, shape = series.shape, spread = 1 / shape if shape else 0
+    cdef double x, bend, weight, shape = series.shape, spread = 1 / shape if shape else 0
     cdef idx k
     for k in range(N):
         x = series.values[k] * time if series.values[k] < 0 else 0
         weight = exp(-shape * log1p(-x * spread) if shape else x)
         x /= 1 - x * spread
-        series.weights[0][k] = weight
-        series.weights[1][k] = weight * x
-        series.weights[2][k] = weight * x * (1 + x + x * spread)
+        bend = x * (1 + x * spread)
+        set_weight(series, k, weight, x, bend, bend * (1 + 2 * x * spread))
+
+
+cdef inline void set_weight(
+    Series *series, idx k, double weight, double slope, double bend, double twist
+) noexcept nogil:
+    """From the derivatives of its logarithm."""
+    series.weights[0][k] = weight
+    series.weights[1][k] = weight * slope
+    series.weights[2][k] = weight * (slope * slope + bend)
+    series.weights[3][k] = weight * (slope * (slope * slope + 3 * bend) + twist)
 
 
 cdef bint weigh_powers(Series *series, double time) noexcept nogil:
     """The number of jumps is Poisson, or negative binomial under gamma rates."""
     cdef double shape = series.shape, spread = 1 / shape if shape else 0
-    cdef double mean = series.speed * time, damping = 1 / (1 + mean * spread), left = 1, score
+    cdef double mean = series.speed * time, damping = 1 / (1 + mean * spread), left = 1, bend
     cdef double weight = exp(-shape * log1p(mean * spread) if shape else -mean)
     cdef idx k = 0
     # Between near sequences, a pair that is several steps apart needs more than the tail says.
     while left > TAIL or k < 7:
         if k == MOST_POWERS:
             return False
-        score = (k - mean) * damping
-        series.weights[0][k] = weight
-        series.weights[1][k] = weight * score
-        series.weights[2][k] = weight * (score * score - mean * (1 + k * spread) * damping**2)
+        bend = -mean * (1 + k * spread) * damping * damping
+        set_weight(series, k, weight, (k - mean) * damping, bend, bend * (2 * damping - 1))
         left -= weight
         weight *= mean * damping * (1 + k * spread) / (k + 1)
         k += 1
@@ -250,15 +261,17 @@ cdef bint weigh_powers(Series *series, double time) noexcept nogil:
     return True
 
 
-cdef void slopes(const Pair *pair, Series *series, double *slope, double *bend) noexcept nogil:
-    """The first two derivatives of lnL in log time."""
-    cdef double sums[3][SQUARE]
-    cdef idx sum_at[3]
-    cdef double ratio, inverse, total = 0, curve = 0
+cdef void slopes(
+    const Pair *pair, Series *series, double *slope, double *bend, double *twist
+) noexcept nogil:
+    """The first three derivatives of lnL in log time."""
+    cdef double sums[4][SQUARE]
+    cdef idx sum_at[4]
+    cdef double ratio, second, inverse, total = 0, curve = 0, third = 0
     cdef idx n, cell
-    fill_offsets(sum_at, 3, SQUARE)
+    fill_offsets(sum_at, 4, SQUARE)
     series.kernels.multiply(
-        3, series.n_terms, series.size, &series.weights[0][0], MOST_POWERS, 1,
+        4, series.n_terms, series.size, &series.weights[0][0], MOST_POWERS, 1,
         series.terms, series.term_at, &sums[0][0], sum_at, False,
     )
     for n in range(pair.n_cells):
@@ -269,5 +282,7 @@ cdef void slopes(const Pair *pair, Series *series, double *slope, double *bend) 
         inverse = 1 / sums[0][cell]
         ratio = sums[1][cell] * inverse
         total += pair.counts[n] * ratio
-        curve += pair.counts[n] * (sums[2][cell] * inverse - ratio * ratio)
-    slope[0], bend[0] = total, curve
+        second = sums[2][cell] * inverse - ratio * ratio
+        curve += pair.counts[n] * second
+        third += pair.counts[n] * (sums[3][cell] * inverse - ratio * (ratio * ratio + 3 * second))
+    slope[0], bend[0], twist[0] = total, curve, third

@@ -72,7 +72,7 @@ def _raised_to(objective: SiteObjective, optimum: Optimum, nulls: Sequence[SiteF
 def describe(objective: SiteObjective, setting: Setting, optimum: Optimum) -> SiteFit:
     summit, space, data = optimum.summit, objective.space, objective.data
     values, by_site = summit.values, summit.by_pattern[data.of_site]
-    _check_possible(data, by_site)
+    _check_possible(data, objective.model, by_site)
     n_untimed = sum(int(space.is_free[space.places[p.name]].sum()) for p in objective.untimed)
     has_own = data.options.own_frequencies
     return SiteFit(
@@ -122,8 +122,14 @@ def _general_fit(data: SiteData, setting: Setting, model: SiteModel) -> SiteFit:
     )
 
 
-def _check_possible(data: SiteData, by_site: np.ndarray) -> None:
+def _check_possible(data: SiteData, model: SiteModel, by_site: np.ndarray) -> None:
     impossible = data.alignment.columns[is_impossible(by_site)]
+    if len(impossible) and model.amino_acids and data.options.timing not in ("fix", "scale"):
+        raise InputError(
+            f"{data.alignment.source}: column {impossible[0] + 1} cannot arise under {model.name}. "
+            "One of its amino acids has a frequency of 0, or no chain of possible changes through "
+            "amino acids that occur joins them. Choose another model or matrix."
+        )
     if len(impossible):
         raise InputError(
             f"{data.alignment.source}: column {impossible[0] + 1} cannot arise under this model. "

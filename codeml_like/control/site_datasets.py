@@ -31,6 +31,8 @@ def with_datasets(job: SiteJob, settings: Settings, reader: DatasetReader, warn:
             from .amino_acid_keys import as_protein
 
             alignment, letters = as_protein(settings, alignment, clean, warn), RESIDUES
+        if job.pairwise:
+            _check_complete_columns(to_sites(alignment, False, warn, (), letters), warn)
         if alignment.is_coding and job.code is None and "positions" not in settings:
             job = job._replace(code=0)
         trees = reader.trees(alignment.names, job.options.timing) if needs_trees else []
@@ -50,6 +52,18 @@ def with_datasets(job: SiteJob, settings: Settings, reader: DatasetReader, warn:
     if "misfits" in job.analyses and "outgroup" in settings:
         job = job._replace(outgroup=_outgroup(job, settings))
     return job
+
+
+def _check_complete_columns(sites: SiteAlignment, warn: Warn) -> None:
+    """Pairs lose columns whatever cleandata says."""
+    n_complete = int((sites.states >= 0).all(axis=0).sum())
+    rule = (
+        f"{sites.source}: as in codeml, pairs use only columns that are complete in all sequences"
+    )
+    if not n_complete:
+        raise InputError(f"{rule}, and there are none. Remove the gappiest sequences.")
+    if 2 * n_complete < sites.n_sites:
+        warn(f"{rule}, which are {n_complete} of {sites.n_sites}.")
 
 
 def _split(dataset: SiteDataset, settings: Settings, warn: Warn) -> Iterator[SiteDataset]:

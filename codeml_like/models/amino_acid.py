@@ -147,7 +147,7 @@ class _Estimated(AminoAcidChain):
 
     def __init__(self, model: SiteModel, observed: np.ndarray) -> None:
         super().__init__(model, observed)
-        is_free = _single_steps(self._inputs.code).any(axis=0) | (model.family == "REVaa")
+        is_free = (_single_steps(self._inputs.code).sum(axis=0) > 0) | (model.family == "REVaa")
         is_free[_REFERENCE] = False
         self._free, size = np.flatnonzero(is_free), int(is_free.sum())
         self._places = np.full(_N_PAIRS, size)  # among the free ones, then 0, then 1
