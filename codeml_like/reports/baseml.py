@@ -9,15 +9,10 @@ from . import baseml_data
 from .baseml_fits import fit_block, paml_name
 from .options import OutputOptions
 from .paml_fits import best_tree, comparison_block
-from .pipeline_log import pipeline_log
 from .site_files import CLOCKS, Section, SiteFiles
 from .text import VERSION, row, tip_names, topology
 
 VERSION_LINE = f"BASEML {VERSION}"
-
-
-def baseml_log(results: SiteResults, seconds: float) -> Iterator[str]:
-    return pipeline_log(results, seconds, VERSION_LINE)
 
 
 class BasemlFiles(SiteFiles):
