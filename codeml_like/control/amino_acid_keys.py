@@ -34,7 +34,6 @@ from .syntax import Settings
 
 _ANALYSES = ("parametric-bootstrap", "goldman-cox")
 _DEFAULT_RATE_FILE = "jones.dat"
-_SEARCHES = (1, 2, 3, 4, 5)
 _BY_NAME = {family.upper(): family for family in FAMILIES.values()}
 _FOR_OTHER_DATA = {
     "codons, seqtype = 1": "NSsites NShmm foreground generator stringency fitnesses",
@@ -60,14 +59,9 @@ def amino_acid_options(
     if mode == tree_keys.PAIRS:
         _check_pairs(settings, models, analyses)
         return SiteJob((), models, pairwise=True)
-    job = common_options(
-        settings, models, analyses, lambda name: _named(settings, "tests", name, inputs)
+    return common_options(
+        settings, models, analyses, lambda name: _named(settings, "tests", name, inputs), warn
     )
-    if mode and (len(models) > 1 or analyses or job.options.timing.endswith("clock")):
-        raise settings.error("runmode", "a tree search takes one model, no clock and no analysis.")
-    if mode:
-        job = job._replace(search=mode, options=job.options._replace(timing="ignore"))
-    return job
 
 
 def as_protein(settings: Settings, alignment: Alignment, clean: bool, warn: Warn) -> Alignment:
@@ -92,7 +86,7 @@ def _refuse_dna(settings: Settings, alignment: Alignment) -> None:
 
 
 def _refuse_unsupported(settings: Settings, mode: int) -> None:
-    if mode not in (0, tree_keys.PAIRS, *_SEARCHES):
+    if mode not in (0, tree_keys.PAIRS, *tree_keys.SEARCHES):
         raise settings.error(
             "runmode", "amino acids take 0 (given trees), 1 to 5 (searches) or -2 (pairs)."
         )

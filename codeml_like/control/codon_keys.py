@@ -31,7 +31,7 @@ def codon_options(settings: Settings, given: Path, pairwise: bool, warn: Warn) -
         pairwise=pairwise,
         pair_priors=tree_keys.pair_priors(settings),
         search=search,
-        tree_lengths="ignore" if pairwise or search else tree_keys.timing_kind(settings),
+        tree_lengths="ignore" if pairwise or search else tree_keys.timing_kind(settings, warn),
         standard_errors=settings.integer("getSE", 0, 0, 2),
         ancestors=0 if pairwise else model_keys.ancestor_detail(settings),
         own_frequencies=genes in (2, 4),

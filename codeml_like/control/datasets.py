@@ -18,8 +18,7 @@ from ..data.tree_reader import WrittenTree, build_tree, has_nexus_tree, parse_tr
 from .data_set_keys import tree_source
 from .paths import NamedFile
 from .syntax import Settings
-
-_SEARCHES_WITHOUT_START = (2, 3, 4)
+from .tree_keys import SEARCHES_WITHOUT_START
 
 
 class DatasetReader:
@@ -72,10 +71,14 @@ class DatasetReader:
         """As codons."""
         code = self.code()
         clean = job.pairwise or bool(self._settings.integer("cleandata", 0))
-        needs_trees = not job.pairwise and job.search not in _SEARCHES_WITHOUT_START
+        needs_trees = not job.pairwise and job.search not in SEARCHES_WITHOUT_START
         datasets = []
         for number, read in enumerate(self.alignments(), 1):
             alignment = to_codons(read, code, clean, self._warn)
+            if job.pairwise:
+                from ..analyses.pairwise import check_pair_count
+
+                check_pair_count(alignment.source, len(alignment.names))
             trees = self._trees(job, alignment) if needs_trees else ()
             if alignment.n_partitions == 1 or self._settings.integer("Mgene", 0) != 1:
                 datasets.append(Dataset(alignment, trees, number))

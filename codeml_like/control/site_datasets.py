@@ -15,15 +15,14 @@ from ..models.nucleotide import GENERAL
 from .datasets import DatasetReader
 from .site_keys import chosen_positions
 from .syntax import Settings
-
-_SEARCHES_WITHOUT_START = (2, 3, 4)
+from .tree_keys import SEARCHES_WITHOUT_START
 
 
 def with_datasets(job: SiteJob, settings: Settings, reader: DatasetReader, warn: Warn) -> SiteJob:
     clean = job.pairwise or bool(settings.integer("cleandata", 0))
     is_translated = job.has_amino_acids and settings.integer("seqtype", 2) == 3
     is_protein = job.has_amino_acids and not is_translated
-    needs_trees = job.models and not job.pairwise and job.search not in _SEARCHES_WITHOUT_START
+    needs_trees = job.models and not job.pairwise and job.search not in SEARCHES_WITHOUT_START
     datasets: list[SiteDataset] = []
     for number, alignment in enumerate(reader.alignments(protein=is_protein), 1):
         codons, letters = alignment.characters if is_translated else None, NUCLEOTIDES

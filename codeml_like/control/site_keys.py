@@ -13,7 +13,7 @@ from ..models.nucleotide import BASEML_FAMILIES, GENERAL, WITH_KAPPA, choose_nuc
 from .model_keys import ancestor_detail, asks_for_gamma, chosen_tests, fixed_shape, listed_models
 from .simulation_keys import chosen_analyses, replicate_count
 from .syntax import Settings
-from .tree_keys import timing_kind
+from .tree_keys import SEARCHES, run_mode, timing_kind
 
 _ANALYSES = ("parametric-bootstrap", "goldman-cox", "misfits", "embedding")
 _MOST_GAMMA_CLASSES = 100
@@ -41,7 +41,8 @@ def site_options(settings: Settings, warn: Warn) -> SiteJob:
                 warn(settings.about(key, f"this has no effect without analysis = {analysis}."))
     has_models = "models" in settings or "model" in settings or analyses != ("embedding",)
     models = _models(settings, warn) if has_models else ()
-    job = common_options(settings, models, analyses, partial(_named, settings, "tests"))._replace(
+    named = partial(_named, settings, "tests")
+    job = common_options(settings, models, analyses, named, warn)._replace(
         distance_shape=settings.number("alpha", 0, 0, 1e9),
         code=settings.integer("icode", 0, 0, N_CODES - 1) if "icode" in settings else None,
     )
@@ -57,6 +58,7 @@ def common_options(
     models: tuple[SiteModel, ...],
     analyses: tuple[str, ...],
     named: Callable[[str], SiteModel],
+    warn: Warn,
 ) -> SiteJob:
     """Those that nucleotides and amino acids share."""
     partitions = settings.integer("Mgene", 0, 0, 4)
@@ -64,7 +66,7 @@ def common_options(
         datasets=(),
         models=models,
         options=SiteOptions(
-            timing=timing_kind(settings),
+            timing=timing_kind(settings, warn),
             own_frequencies=partitions in (2, 4),
             own_parameters=partitions in (3, 4),
             own_shapes=settings.flag("Malpha"),
@@ -77,16 +79,22 @@ def common_options(
         replicates=replicate_count(settings),
     )
     _check_combinations(settings, job)
-    return job
+    return _with_search(settings, job) if run_mode(settings) else job
+
+
+def _with_search(settings: Settings, job: SiteJob) -> SiteJob:
+    if len(job.models) != 1 or job.analyses or job.options.timing.endswith("clock"):
+        raise settings.error("runmode", "a tree search takes one model, no clock and no analysis.")
+    if job.models[0].family in ("UNREST", *GENERAL):
+        raise settings.error("runmode", "a tree search needs a reversible model, such as GTR.")
+    return job._replace(search=run_mode(settings), options=job.options._replace(timing="ignore"))
 
 
 def _refuse_unsupported(settings: Settings) -> None:
     if settings.integer("seqtype", 0):
         raise settings.error("seqtype", "baseml reads nucleotides, seqtype = 0.")
-    if settings.number("runmode", 0, -1e9, 1e9):
-        raise settings.error(
-            "runmode", "this asks for a tree search or pairs, which is not supported."
-        )
+    if run_mode(settings) not in (0, *SEARCHES):
+        raise settings.error("runmode", "nucleotides take 0 (given trees) or 1 to 5 (searches).")
     for key, feature in _UNSUPPORTED:
         if settings.number(key, 0, -1e9, 1e9):
             raise settings.error(key, f"this asks for {feature}, which is not supported.")

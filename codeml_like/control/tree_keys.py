@@ -1,9 +1,12 @@
 """The keys that say where the tree and its branch lengths come from."""
 
+from ..data.messages import Warn
 from ..data.text import parse_number
 from .syntax import Settings
 
 PAIRS, BAYESIAN_PAIRS = -2, -3
+SEARCHES = (1, 2, 3, 4, 5)
+SEARCHES_WITHOUT_START = (2, 3, 4)
 _TIMINGS = {-1: "ignore", 0: "ignore", 1: "start", 2: "fix", 3: "scale"}
 _DEFAULT_PRIORS = (1.1, 1.1, 1.1, 2.2)
 
@@ -32,14 +35,17 @@ def pair_priors(settings: Settings) -> tuple[float, ...] | None:
     return tuple(numbers) or _DEFAULT_PRIORS
 
 
-def timing_kind(settings: Settings) -> str:
+def timing_kind(settings: Settings, warn: Warn) -> str:
     """How the branch lengths come about."""
     lengths, clock = settings.integer("fix_blength", 0, -1, 3), settings.integer("clock", 0, 0, 6)
     if not clock:
         return _TIMINGS[lengths]
     if clock > 2:
         raise settings.error("clock", "only the global clock, 1, and local ones, 2, are supported.")
-    if lengths > 1:
+    if lengths == 3:
+        warn(settings.about("clock", "as in PAML, this gives way to fix_blength = 3."))
+        return _TIMINGS[lengths]
+    if lengths == 2:
         raise settings.error("fix_blength", "a clock sets the branch lengths. Drop one of the two.")
     if settings.text("TipDate").split()[:1] not in ([], ["0"]):
         raise settings.error("TipDate", "dated tips are not supported.")

@@ -112,11 +112,7 @@ class AamlFiles(SiteFiles):
             yield f"\t{section.dataset.number}\n" * self._has_several
             for number, result in enumerate(section.results, 1):
                 yield section.gene_heading(number)
-                if result.search:
-                    from .paml_search import search_rst
-
-                    yield from search_rst(result.search)
-                yield from self._ancestors(result)
+                yield from self._supplement(result)
             yield "\n" * (not self._has_several)
 
     def _rst1(self, section: Section) -> Iterator[str]:

@@ -60,6 +60,11 @@ class BasemlFiles(SiteFiles):
         )
         for number, result in enumerate(section.results, 1):
             yield section.gene_heading(number)
+            if result.search:
+                from .paml_search import search_block
+
+                yield from search_block(result.dataset.alignment, result.search)
+                continue
             on_first_tree = {fit.model: fit for fit in reversed(result.fits)}
             for fit in result.fits:
                 yield self._model_heading(fit)
@@ -90,7 +95,7 @@ class BasemlFiles(SiteFiles):
         for section in self._sections:
             for number, result in enumerate(section.results, 1):
                 yield section.gene_heading(number)
-                yield from self._ancestors(result)
+                yield from self._supplement(result)
             yield "\n"
 
     def _rst1(self, section: Section) -> Iterator[str]:

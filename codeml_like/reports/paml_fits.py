@@ -111,7 +111,6 @@ def _own_parameters(fit: Fit) -> Iterator[str]:
         for number, partition in enumerate(fit.partitions, 1):
             exchange, omega, *_ = partition.values.values()
             yield f"\ngene #{number:2d}: kappa = {row('%9.5f', exchange)} omega = {omega:9.5f}"
-        yield "\n"
     shapes: list[tuple[Any, Any]] = (
         [(fit.values.get("shape"), fit.speeds)] if "shape" in fit.estimated else []
     )

@@ -100,6 +100,13 @@ class SiteFiles:
     def _model_heading(self, fit: AnyFit) -> str:
         return f"\nModel: {fit.model.name}\n" if len(self._job.models) > 1 else ""
 
+    def _supplement(self, result: SiteDatasetResult) -> Iterator[str]:
+        if result.search:
+            from .paml_search import search_rst
+
+            yield from search_rst(result.search)
+        yield from self._ancestors(result)
+
     def _ancestors(self, result: SiteDatasetResult) -> Iterator[str]:
         for fit in (fit for fit in result.fits if fit.ancestors is not None):
             from .paml_ancestors import ancestors_rst

@@ -183,7 +183,7 @@ def test_a_pair_is_fitted_like_a_tree_of_two():
     job = Job((dataset,), (choose_model("M0"),))
     (fit,) = run_job(job).datasets[0].fits
     paired = job._replace(datasets=(Dataset(alignment, ()),), pairwise=True)
-    (pair,) = run_job(paired).datasets[0].pairs
+    pair = run_job(paired).datasets[0].pairs
     assert pair.log_likelihood == pytest.approx(fit.log_likelihood, abs=1e-6)
     assert pair.divergence.ds == pytest.approx(fit.divergence.ds.sum(), rel=1e-3)
     assert pair.divergence.dn == pytest.approx(fit.divergence.dn.sum(), rel=1e-3)

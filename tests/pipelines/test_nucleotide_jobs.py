@@ -45,6 +45,13 @@ def by_pair(result):
     return {(test["null"], test["alternative"]): test for test in result["tests"]}
 
 
+def test_a_search_finds_the_tree_of_the_simulation():
+    (given,) = run(models="HKY+G")
+    (found,) = run("((s1,s3),(s2,s4),s5);", models="HKY+G", runmode=5)
+    assert found["fits"][0]["lnL"] == pytest.approx(given["fits"][0]["lnL"], abs=1e-4)
+    assert "best tree" in Path("mlb").read_text().lower()
+
+
 def test_the_null_distribution_follows_the_boundary_parameters():
     (result,) = run(models="jc K80 HKY85 hky+g HKY+I HKY+G+I")
     tests = by_pair(result)
@@ -105,8 +112,10 @@ def test_codon_positions():
         ({"models": "HKY", "fix_alpha": 0}, r"HKY\+G"),
         ({"models": "HKY GTR", "tests": "GTR:HKY"}, "not a special case"),
         ({"model": 9}, "model = 9"),
-        *(({key: 2}, f"{key} = 2") for key in ("nhomo", "nparK", "runmode", "NSsites", "rho")),
+        *(({key: 2}, f"{key} = 2") for key in ("nhomo", "nparK", "NSsites", "rho")),
         ({"fix_rho": 0}, "fix_rho"),
+        ({"runmode": -2}, "nucleotides take 0"),
+        ({"runmode": 4, "models": "UNREST"}, "reversible"),
         ({"clock": 3}, "clock = 3"),
         ({"clock": 2}, "with and without a label"),
         ({"clock": 1, "fix_blength": 2}, "Drop one"),
