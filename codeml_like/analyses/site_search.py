@@ -46,7 +46,8 @@ def best_optimum(objective: SiteObjective, starts: Sequence[Values]) -> Optimum:
 
 def default_starts(objective: SiteObjective) -> list[Values]:
     model, tree = objective.model, objective.tree
-    others = zip(*(chain.other_starts() for chain in objective.chains), strict=True)
+    n_changes = objective.rough_lengths.sum() * objective.data.alignment.n_sites
+    others = zip(*(chain.other_starts(n_changes) for chain in objective.chains), strict=True)
     by_matrices = [tuple(_counted_matrices(objective)), *others]
     lengths = objective.rough_lengths * (1.3 if model.n_classes > 1 else 1)
     rate_starts = [{"shape": 0.6, "p_invariant": _constant_share(objective) / 2}]

@@ -57,13 +57,13 @@ def _check_distance(settings: Settings, models: tuple[ModelChoice, ...], pairwis
         raise settings.error("aaDist", "the value must lie between -6 and 7.")
     if pairwise:
         raise settings.error("aaDist", "pairs have one omega. Set this to 0, or runmode to 0.")
-    families = ("M0", "branch") if number == _CLASSES else ("M0",)
+    families = ("M0", "branch", "free-ratio") if number == _CLASSES else ("M0",)
     for choice in models:
         if choice.family not in families or choice.multiple_hits:
             raise settings.error(
                 "aaDist",
                 f"omega cannot depend on the amino acids under {choice.name}. That needs "
-                "NSsites = 0, single changes, and model = 0 or, with aaDist = 7, model = 2.",
+                "NSsites = 0, single changes, and model = 0 or, with aaDist = 7, model 1 or 2.",
             )
         if choice.fixed_omega is not None and number != _CLASSES:
             raise settings.error("fix_omega", f"aaDist = {number} has no one omega to fix.")

@@ -38,7 +38,7 @@ PAIRS = np.tril_indices(N_STATES, -1)
 _N_PAIRS = len(PAIRS[0])
 _SPACE = all_changes(N_STATES)
 _LOWEST, _HIGHEST = 1e-4, 999.0
-_RANDOM_STARTS = 3
+_RANDOM_STARTS, _RANDOM_STARTS_IF_SPARSE = 3, 8
 
 
 def symmetric(by_pair: np.ndarray) -> np.ndarray:
@@ -161,13 +161,14 @@ class _Estimated(AminoAcidChain):
     def exchange(self, values: Values) -> Number:
         return join(values["exchangeabilities"], 0.0, 1.0)[self._places]
 
-    def other_starts(self) -> list[Values]:
+    def other_starts(self, n_changes: float) -> list[Values]:
         given = np.array(self._inputs.exchangeabilities)
         starts = [given + 0.05 * given.mean()] if len(given) else []
-        if len(self._free) < _N_PAIRS - 1:
-            # A change of several steps can take several routes, each with an optimum of its own.
-            random = np.random.default_rng(0)
-            starts += [np.ones(_N_PAIRS), *random.lognormal(0, 1, (_RANDOM_STARTS, _N_PAIRS))]
+        # Where many rates are 0, a change can take several routes, each with an optimum of its own.
+        is_sparse = n_changes < 2 * len(self._free)
+        if is_sparse or len(self._free) < _N_PAIRS - 1:
+            shape = (_RANDOM_STARTS_IF_SPARSE if is_sparse else _RANDOM_STARTS, _N_PAIRS)
+            starts += [np.ones(_N_PAIRS), *np.random.default_rng(0).lognormal(0, 1, shape)]
         return [self._nearest(start) for start in starts]
 
     def _nearest(self, by_pair: np.ndarray) -> Values:

@@ -85,8 +85,8 @@ class Chain:
         """The values that come closest to a matrix, (n_states, n_states), of any scale."""
         raise NotImplementedError
 
-    def other_starts(self) -> list[Values]:
-        """Besides the values nearest to the differences in the data."""
+    def other_starts(self, n_changes: float) -> list[Values]:
+        """Besides the values nearest to the data, which show about `n_changes` substitutions."""
         return []
 
     def at(self, values: Values) -> tuple[Number, Number]:

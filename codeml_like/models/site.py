@@ -256,6 +256,8 @@ class BetaAndOmega(CodonModel):
     def starts(self, omega: float) -> Iterator[Sequence[Any]]:
         broad, u_shaped, _ = beta_starts(omega)
         *_, narrow = beta_starts(min(omega, 0.5) / 2)
+        if self._fixed_omega is not None:
+            yield (0.4, 0.6), 3.0, 50.0, 1.1
         yield (0.9, 0.1), *broad, 2.0 + omega
         yield (0.99, 0.01), *broad, 12.0
         yield (0.85, 0.15), *u_shaped, 2.0 + omega

@@ -60,7 +60,7 @@ def test_impossible_outfiles(outfile, phrase):
         {"control": "a title\n" + control_text()},
         {"modle": 2},
         {"verbose": "yes"},
-        {"clock": 1},
+        {"clock": 3},
         {"seqfile": "absent.phy"},
         {"tree": "(ant, bee"},
     ],

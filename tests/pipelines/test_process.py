@@ -16,11 +16,12 @@ def is_finished(outfile="mlc"):
 
 
 def with_patch(patch, *arguments):
-    """The drop-in form, with `api.run_job` replaced by a function `patched`."""
+    """The drop-in form, with `run_job` replaced by a function `patched`."""
     code = (
-        "import os, sys, warnings\nfrom codeml_like import api, cli\nrun_job = api.run_job\n"
+        "import os, sys, warnings\nfrom codeml_like import cli\n"
+        "from codeml_like.analyses import run\nrun_job = run.run_job\n"
         f"def patched(job, *_):\n    {patch}\n    return run_job(job)\n"
-        "api.run_job = patched\nsys.exit(cli.main())"
+        "run.run_job = patched\nsys.exit(cli.main())"
     )
     return subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True)
 
@@ -36,7 +37,7 @@ def test_any_control_file_works_from_the_working_directory():
 
 
 @pytest.mark.parametrize("redirection", ["1</dev/null 2</dev/null", "<&- >&- 2>&-", ">/dev/full"])
-@pytest.mark.parametrize(("keys", "status"), [({}, 0), ({"clock": 1}, 1)])
+@pytest.mark.parametrize(("keys", "status"), [({}, 0), ({"clock": 3}, 1)])
 def test_unwritable_streams(redirection, keys, status):
     if "full" in redirection and not os.path.exists("/dev/full"):
         pytest.skip("this system has no /dev/full")
@@ -106,7 +107,10 @@ def test_a_run_cut_short_leaves_no_results(patch, status):
 
 def test_a_run_killed_while_writing_leaves_no_results():
     write_study()
-    process = with_patch("api.sites_table = lambda _: (os.kill(os.getpid(), 9) for _ in 'x')")
+    process = with_patch(
+        "from codeml_like.reports import sites_table as table; "
+        "table.sites_table = lambda _: (os.kill(os.getpid(), 9) for _ in 'x')"
+    )
     assert process.returncode == -signal.SIGKILL
     assert [name for name in os.listdir() if name.startswith(("mlc", "rst", "lnf"))] == ["mlc"]
     assert Path("mlc").read_text() == ""
