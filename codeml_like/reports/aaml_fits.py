@@ -9,6 +9,7 @@ from ..analyses.site_job import SiteOptions
 from ..analyses.site_results import SiteDatasetResult, SiteFit
 from ..data.genetic_code import AMINO_ACID_NAMES
 from ..models.amino_acid import ESTIMATED, PAIRS, exchangeabilities, symmetric
+from .baseml_fits import rate_class_lines
 from .paml_fits import ROOTED_NOTE
 from .paml_times import printed_lengths, rate_lines, vector_lines, with_node_numbers
 from .text import row, tip_names, topology, with_lengths
@@ -48,14 +49,7 @@ def _details(fit: SiteFit, options: SiteOptions) -> Iterator[str]:
         if "b" in own:
             yield f"\nb = {own['b']:9.5f}"
     for partition in fit.partitions if options.own_shapes else fit.partitions[:1]:
-        has_shape = model.n_gamma and model.fixed_shape is None
-        if has_shape:
-            yield f"\nalpha (gamma, K = {model.n_gamma}) = {partition.values['shape']:8.5f}"
-        if model.has_invariant:
-            yield f"\nproportion of invariant sites = {partition.values['p_invariant']:8.5f}"
-        if has_shape or model.has_invariant:
-            yield f"\nrate: {row(' %8.5f', partition.class_rates)}"
-            yield f"\nfreq: {row(' %8.5f', partition.class_weights)}"
+        yield rate_class_lines(model, partition, "K = ")
     yield "\n"
     for partition in by_matrix if model.family in ESTIMATED else ():
         yield "\n\nRate matrix (symmetrical part, Sij)\n\n"

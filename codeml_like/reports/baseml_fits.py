@@ -55,7 +55,8 @@ def _details(fit: SiteFit, job: SiteJob) -> Iterator[str]:
     are_apart = len(partitions) > 1 and (options.own_frequencies or options.own_parameters)
     yield from _matrices(fit.model, partitions if are_apart else partitions[:1])
     for partition in partitions if options.own_shapes else partitions[:1]:
-        yield from _rate_classes(fit.model, partition)
+        yield (lines := rate_class_lines(fit.model, partition, "K="))
+        yield "\n" * bool(lines)
     if not fit.model.estimates_frequencies or fit.model.n_classes > 1:
         yield "\n"
 
@@ -101,12 +102,14 @@ def _matrix(model: SiteModel, partition: PartitionFit) -> str:
     return f"{caption} = {ratio:8.4f}\n" + row(" %11.6f" * 4 + "\n", partition.matrix)
 
 
-def _rate_classes(model: SiteModel, partition: PartitionFit) -> Iterator[str]:
-    has_shape = model.n_gamma and model.fixed_shape is None
-    if has_shape:
-        yield f"\nalpha (gamma, K={model.n_gamma}) = {partition.values['shape']:8.5f}"
+def rate_class_lines(model: SiteModel, partition: PartitionFit, label: str) -> str:
+    """codeml and baseml differ in the `label` of the number of classes."""
+    text = ""
+    if model.n_gamma and model.fixed_shape is None:
+        text += f"\nalpha (gamma, {label}{model.n_gamma}) = {partition.values['shape']:8.5f}"
     if model.has_invariant:
-        yield f"\nproportion of invariant sites = {partition.values['p_invariant']:8.5f}"
-    if has_shape or model.has_invariant:
-        yield f"\nrate: {row(' %8.5f', partition.class_rates)}"
-        yield f"\nfreq: {row(' %8.5f', partition.class_weights)}\n"
+        text += f"\nproportion of invariant sites = {partition.values['p_invariant']:8.5f}"
+    if text:
+        text += f"\nrate: {row(' %8.5f', partition.class_rates)}"
+        text += f"\nfreq: {row(' %8.5f', partition.class_weights)}"
+    return text

@@ -37,13 +37,18 @@ WITH_FAULTS = {
 ROOTED = ("core/rooted_clock0_lysozyme", "core/m2a_rel_ecp")
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_case(case, tmp_path):
+def run_case(case, tmp_path, *arguments):
+    """The folders of our files and of PAML's."""
     expected = SHARED / "cases" / case / "expected"
     folder = lay_out_case(expected.parent, tmp_path)
-    finished = pycodeml(folder)
+    finished = pycodeml(folder, *arguments)
     assert (finished.returncode, finished.stderr) == (0, "")
+    return folder, expected
 
+
+@pytest.mark.parametrize("case", CASES)
+def test_case(case, tmp_path):
+    folder, expected = run_case(case, tmp_path)
     ours, theirs = (log_likelihoods(read_output(place / "mlc")) for place in (folder, expected))
     better = BETTER.get(case, {})
     for index, (found, stored) in enumerate(zip(ours, theirs, strict=True)):
@@ -69,10 +74,7 @@ def headings(text):
 
 @pytest.mark.parametrize("case", WITH_FAULTS)
 def test_case_in_which_codeml_has_a_fault(case, tmp_path):
-    expected = SHARED / "cases/extended" / case / "expected"
-    folder = lay_out_case(expected.parent, tmp_path)
-    finished = pycodeml(folder)
-    assert (finished.returncode, finished.stderr) == (0, "")
+    folder, expected = run_case(f"extended/{case}", tmp_path)
     ours, theirs = (log_likelihoods(read_output(place / "mlc")) for place in (folder, expected))
     best = [WITH_FAULTS[case].get(index, stored) for index, stored in enumerate(theirs)]
     assert ours == pytest.approx(best, abs=0.002)
@@ -84,11 +86,7 @@ def test_case_in_which_codeml_has_a_fault(case, tmp_path):
 
 @pytest.mark.parametrize("case", BASEML_CASES)
 def test_baseml_case(case, tmp_path):
-    expected = SHARED / "cases/baseml" / case / "expected"
-    folder = lay_out_case(expected.parent, tmp_path)
-    finished = pycodeml(folder, "baseml")
-    assert (finished.returncode, finished.stderr) == (0, "")
-
+    folder, expected = run_case(f"baseml/{case}", tmp_path, "baseml")
     ours, theirs = (log_likelihoods(read_output(place / "mlb")) for place in (folder, expected))
     assert ours == pytest.approx(theirs, abs=2e-5)
     assert "check convergence" not in read_output(folder / "mlb")

@@ -1,6 +1,7 @@
 """Biopython, unmodified, drives pycodeml through its launcher."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -54,10 +55,15 @@ def test_biopython_reads_the_values_of_the_json_and_of_codeml(shims, task):
         assert ("omega tree" in model) == task.endswith("ratios")
 
     paml = find_codeml() or pytest.skip("only the comparison is left: codeml is not installed")
-    # codeml starts at random, and now and then stops short of the optimum.
-    for _ in range(4):
-        found = differences(read, run(paml, **TASKS[task]) | {"version": "4.10"})
-        if not found:
+    # codeml starts at random, and now and then stops short of the optimum or crawls for minutes.
+    limited = Path("limited-codeml").resolve()
+    limited.write_text(f'#!/bin/sh\nulimit -t 20\nexec "{paml}" "$@"\n')
+    limited.chmod(0o755)
+    found = None
+    for _ in range(5):
+        with suppress(OSError, PamlError):
+            found = differences(read, run(limited, **TASKS[task]) | {"version": "4.10"})
+        if found == {}:
             break
     assert found == {}
 
