@@ -9,40 +9,64 @@ import numpy as np
 ctypedef Py_ssize_t idx
 
 cdef enum:
-    LONGEST = 340  # of any number, with up to 20 decimals
+    LONGEST = 340  # of any number, with up to 17 decimals
     LABEL = -1
 
+cdef bytes TWO_DIGITS = "".join([f"{number:02d}" for number in range(100)]).encode()
+cdef const char *two_digits = TWO_DIGITS
 
-cdef idx write_number(
+
+cdef inline idx write_number(
     char *out, double value, idx width, idx decimals, double scale
 ) noexcept nogil:
-    cdef char digits[32]
     cdef double scaled = fabs(value) * scale
-    cdef long long whole = <long long>(scaled + 0.5) if scaled < 1e13 else 0
-    cdef idx start = 32, padding, _
+    cdef unsigned long long whole = <long long>(scaled + 0.5) if scaled < 1e13 else 0
+    cdef unsigned long long limit = 10 * <long long>scale
+    cdef idx n_whole = 1, size, _
+    cdef bint is_negative = signbit(value) != 0
+    cdef char *at
     # Near a tie, the rounding of the product could decide the last digit.
-    if fabs(scaled - whole) > 0.498:
+    if fabs(scaled - <long long>whole) > 0.498:
         return snprintf(out, LONGEST, "%*.*f", <int>width, <int>decimals, value)
-    for _ in range(decimals):
-        start -= 1
-        digits[start] = <char>(48 + whole % 10)
-        whole //= 10
+    while whole >= limit:
+        n_whole, limit = n_whole + 1, limit * 10
+    size = max(is_negative + n_whole + (decimals > 0) + decimals, width)
+    at = out + size
+    memset(out, 32, 16)  # a fixed size needs no call; what lies beyond `size` is written over
+    if size > 16:
+        memset(out, 32, size)
+    for _ in range(decimals // 2):
+        at -= 2
+        memcpy(at, two_digits + 2 * (whole % 100), 2)
+        whole //= 100
+    if decimals % 2:
+        at -= 1
+        at[0], whole = <char>(48 + whole % 10), whole // 10
     if decimals:
-        start -= 1
-        digits[start] = b"."
-    while True:
-        start -= 1
-        digits[start] = <char>(48 + whole % 10)
-        whole //= 10
-        if not whole:
-            break
-    if signbit(value):
-        start -= 1
-        digits[start] = b"-"
-    padding = max(width - (32 - start), 0)
-    memset(out, 32, padding)
-    memcpy(out + padding, digits + start, 32 - start)
-    return padding + 32 - start
+        at -= 1
+        at[0] = b"."
+    for _ in range(n_whole):
+        at -= 1
+        at[0], whole = <char>(48 + whole % 10), whole // 10
+    if is_negative:
+        at -= 1
+        at[0] = b"-"
+    return size
+
+
+def format_numbers(const double[::1] values, idx width, idx decimals, char before):
+    """Finite numbers in one format, each after the character `before`."""
+    cdef idx n, at = 0
+    cdef double scale = 10.0 ** decimals
+    result = bytearray(LONGEST + 10 * len(values))
+    cdef char *out = result
+    for n in range(values.shape[0]):
+        if at + LONGEST + 1 > len(result):
+            result.extend(bytes(len(result)))
+            out = result
+        out[at] = before
+        at += 1 + write_number(out + at + 1, values[n], width, decimals, scale)
+    return out[:at].decode("ascii")
 
 
 def format_rows(

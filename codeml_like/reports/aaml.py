@@ -7,6 +7,7 @@ import numpy as np
 from ..analyses.amino_acid_pairs import raw_distances
 from ..analyses.site_results import SiteDatasetResult, SiteFit
 from ..data.sites import SiteAlignment
+from ..engine import _formatting
 from ..models.amino_acid import EMPIRICAL, ESTIMATED, amino_acid_chain
 from . import baseml_data
 from .aaml_fits import bubble_plot, fit_block, rate_file
@@ -145,21 +146,7 @@ class AamlFiles(SiteFiles):
 
 def _triangle(alignment: SiteAlignment, rows: Iterable[np.ndarray]) -> Iterator[str]:
     for name, distances in zip(alignment.names, rows, strict=True):
-        yield f"{name:<14} {_four_decimals(distances)}\n"
-
-
-def _four_decimals(numbers: np.ndarray) -> str:
-    """As " %7.4f" gives them from 0 to 99, but fast enough for millions."""
-    scaled = numbers * 10_000
-    units = np.rint(scaled).astype(np.int32)
-    ties = np.flatnonzero(np.abs(scaled - units) == 0.5)
-    units[ties] = [round(round(number, 4) * 10_000) for number in numbers[ties].tolist()]
-    text = np.full((len(units), 8), ord("."), dtype=np.uint8)
-    for place in (7, 6, 5, 4, 2, 1):
-        units, digits = np.divmod(units, 10)
-        text[:, place] = digits + ord("0")
-    text[:, 0] = text[text[:, 1] == ord("0"), 1] = ord(" ")
-    return text.tobytes().decode()
+        yield f"{name:<14} {_formatting.format_numbers(distances, 7, 4, ord(' '))}\n"
 
 
 def _translation_listing(alignment: SiteAlignment, characters: np.ndarray) -> Iterator[str]:

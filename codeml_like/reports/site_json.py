@@ -1,7 +1,9 @@
 """The results on nucleotides or amino acids as strict JSON."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
+
+import numpy as np
 
 from ..analyses.site_results import SiteDatasetResult, SiteFit, SiteResults
 from .json_file import common_dataset, common_fit, document
@@ -11,7 +13,22 @@ def site_json_text(results: SiteResults) -> Iterator[str]:
     job = results.job
     settings = {"tree_lengths": job.options.timing, "compression": job.options.compression}
     datasets = [_dataset(result) for result in results.datasets]
-    return document(settings | {"seed": job.seed}, results.warnings, datasets)
+    triangles = (own.distances for own in results.datasets if own.distances is not None)
+    for text in document(settings | {"seed": job.seed}, results.warnings, datasets):
+        if text.endswith('"distances": []}'):
+            yield text.removesuffix("]}")
+            yield from _rows(next(triangles))
+            yield "]}"
+        else:
+            yield text
+
+
+def _rows(distances: Iterable[np.ndarray]) -> Iterator[str]:
+    """The general encoder would take longer over these than their estimation does."""
+    from ..engine import _formatting
+
+    for number, row in enumerate(distances):
+        yield f"{', ' * (number > 0)}[{_formatting.format_numbers(row, 0, 6, ord(','))[1:]}]"
 
 
 def _dataset(result: SiteDatasetResult) -> dict[str, Any]:
@@ -21,12 +38,12 @@ def _dataset(result: SiteDatasetResult) -> dict[str, Any]:
         "states": alignment.alphabet.states,
         "fits": [common_fit(alignment, fit) | _own(fit) for fit in result.fits],
     }
-    if result.distances is not None:
-        fields["distances"] = [row.round(6) for row in result.distances]
     if result.embedding:
         from .embedding_report import embedding_json
 
         fields |= embedding_json(result.embedding)
+    if result.distances is not None:
+        fields["distances"] = []  # last, and filled as it is written
     return fields
 
 

@@ -24,16 +24,28 @@ CASES = {
     "revaa-small": (8, 300, {"model": 9}),
     "revaa-large": (40, 3000, {"model": 9, "method": 1}),
     "pairs-small": (50, 300, {"model": 2, "runmode": -2}),
-    "pairs-large": (600, 300, {"model": 2, "runmode": -2}),
     "pairs-huge": (2000, 300, {"model": 2, "runmode": -2}),
-    "pairs-F-large": (600, 300, {"model": 3, "runmode": -2}),
+    "pairs-F-large": (800, 300, {"model": 3, "runmode": -2}),
+    "pairs-F-long": (120, 3000, {"model": 3, "runmode": -2}),
+    "pairs-close": (1500, 300, {"model": 2, "runmode": -2}),
+    "pairs-F-close": (750, 300, {"model": 3, "runmode": -2}),
+}
+# codeml needs just over 10 s for these.
+CASES |= {
+    f"pairs-{model}{'-gamma' * bool(alpha)}": (
+        380 if alpha else 420,
+        300,
+        {"model": model, "alpha": alpha, "runmode": -2},
+    )
+    for model in range(4)
+    for alpha in (0, 0.5)
 }
 
 
 def run(name, limit, folder):
     n_sequences, n_sites, keys = CASES[name]
     random, matrix = np.random.default_rng(1), proteins.invented_matrix()
-    tree = proteins.random_tree(n_sequences, random, 0.05)
+    tree = proteins.random_tree(n_sequences, random, 0.003 if name.endswith("close") else 0.05)
     sequences = proteins.simulate(tree, *matrix, n_sites, random, (0.1, 0.5, 1.0, 2.4))
     proteins.write_inputs(folder, tree, sequences, matrix, verbose=0, **keys)
     figures = []
