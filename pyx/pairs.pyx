@@ -5,7 +5,9 @@ import numpy as np
 from libc.math cimport INFINITY, exp, fabs, log, sqrt
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
-from vector cimport MAX_LANES, Kernels, flush_denormals, idx, restore_denormals, widest_kernels
+from vector cimport (
+    MAX_LANES, Kernels, fill_offsets, flush_denormals, idx, restore_denormals, widest_kernels,
+)
 
 cdef enum:
     WIDTH = 64
@@ -20,6 +22,8 @@ cdef double NO_FLUX = 1e-30  # keeps the scale defined when no change is possibl
 
 include "pairs_matrix.pxi"
 include "pairs_series.pxi"
+include "pairs_likelihood.pxi"
+include "pairs_step.pxi"
 include "pairs_climb.pxi"
 include "pairs_posterior.pxi"
 
@@ -53,8 +57,8 @@ cdef class PairBlock(PairPosterior):
         )
 
     def fit(self, const idx[::1] chosen, double[:, ::1] values, double[:, ::1] known=None):
-        """Sets `values` to the estimates. With summits already `known`, it starts from `values`,
-        and lnL is -inf where it finds the same again.
+        """Sets `values` to the estimates. With summits already `known`, in rows of values and lnL,
+        it starts from `values`, and lnL is -inf where it finds the same again.
 
         Returns rows of lnL, whether it converged, the number of unreachable sites, and the
         synonymous and nonsynonymous flux at omega = 1.

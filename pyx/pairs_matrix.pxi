@@ -2,9 +2,11 @@
 
 cdef struct Sparse:
     # Compressed rows of 2 X / fastest, for a part X of Q. Each row starts with its diagonal.
+    # Entry (i, j) is multiplied by sqrt(frequency i / frequency j), which makes X symmetric.
     int starts[WIDTH + 1]
     int picks[MAX_ENTRIES]
     int changes[MAX_ENTRIES]
+    double balances[MAX_ENTRIES]
     double weights[2][MAX_ENTRIES]  # as they are, and negated
     double flux
 
@@ -74,6 +76,9 @@ cdef class PairMatrix:
                         and self.frequencies[state] * self.rate(change, self.upper) > 0
                     ):
                         part.picks[entry], part.changes[entry] = self.targets[change], change
+                        part.balances[entry] = sqrt(
+                            self.frequencies[state] / self.frequencies[self.targets[change]]
+                        )
                         entry += 1
                     change += 1
             part.starts[self.n_states] = entry
@@ -128,7 +133,9 @@ cdef class PairMatrix:
                 if reached[i] >> j & 1:
                     self.cells[self.n_cells], self.counts[self.n_cells] = entry, self.tally[entry]
                     self.n_cells += 1
-                    self.constant += self.tally[entry] * log(self.frequencies[i])
+                    self.constant += (
+                        self.tally[entry] * log(self.frequencies[i] * self.frequencies[j]) / 2
+                    )
                 else:
                     self.n_unreachable += self.tally[entry]
         self.constant += self.n_unreachable * log(IMPOSSIBLE)
@@ -136,7 +143,7 @@ cdef class PairMatrix:
     cdef void set_rates(self, const double *values, idx n_parts) noexcept nogil:
         """Fills the first parts. The whole gets 2 I added, which puts its spectrum in [-2, 2]."""
         cdef idx p, state, entry
-        cdef double total
+        cdef double total, rate
         cdef Sparse *part
         self.fastest = NO_FLUX
         for p in range(n_parts):
@@ -146,8 +153,9 @@ cdef class PairMatrix:
                 if self.frequencies[state] > 0:
                     total = 0
                     for entry in range(part.starts[state] + 1, part.starts[state + 1]):
-                        part.weights[0][entry] = self.rate(part.changes[entry], values)
-                        total += part.weights[0][entry]
+                        rate = self.rate(part.changes[entry], values)
+                        part.weights[0][entry] = rate * part.balances[entry]
+                        total += rate
                     part.weights[0][part.starts[state]] = -total
                     part.flux += self.frequencies[state] * total
                     self.fastest = max(self.fastest, total)

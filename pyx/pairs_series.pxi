@@ -21,7 +21,7 @@ cdef class PairSeries(PairMatrix):
     def __init__(self, structure, lower, upper, vector_bytes=64):
         super().__init__(structure, lower, upper)
         self.kernels = widest_kernels(vector_bytes)
-        self.room = np.empty(2 * self.n_parameters * AREA + 8)
+        self.room = np.empty(3 * self.n_parameters * AREA + 8)  # a third is for PairLikelihood
         self.terms = <double *>((<size_t>&self.room[0] + 63) // 64 * 64)
 
     cdef idx expand(self, double x) noexcept nogil:
@@ -77,18 +77,12 @@ cdef class PairSeries(PairMatrix):
             self.n_states, WIDTH, part.starts, part.picks, part.weights[negated], term, out, True
         )
 
-    cdef double evaluate(
-        self, const double *values, double slope_tolerance, double *gradient, double *information
-    ) noexcept nogil:
-        """lnL, its gradient in the logs of the free parameters, and the scores' outer product."""
-        cdef idx n = self.n_parameters, k, p, q, cell
-        cdef double scores[MAX_PARAMETERS]
+    cdef void sum_cells(self, double x, double slope_tolerance) noexcept nogil:
+        """Sets `sums` to the cells' derivatives in log x and in each part, and then to P."""
+        cdef idx n = self.n_parameters, k, p, cell
         cdef double *c = self.coefficients
-        cdef double *chances = self.sums[n]
-        cdef double weight, slope, chance, total = 0
+        cdef double weight, slope
         cdef const double *term
-        self.set_rates(values, n)
-        cdef double x = self.jumps(values[0])
         cdef idx n_terms = self.expand(x)
         cdef idx n_slope_terms = self.n_above(slope_tolerance, n_terms)
         for p in range(n + 1):
@@ -98,35 +92,13 @@ cdef class PairSeries(PairMatrix):
             slope = term_factor(k) * x * ((c[k - 1 if k else 1] + c[k + 1]) / 2 - c[k])
             term = self.advance(0, k)
             for cell in range(self.n_cells):
-                chances[cell] += weight * term[self.cells[cell]]
+                self.sums[n][cell] += weight * term[self.cells[cell]]
                 self.sums[0][cell] += slope * term[self.cells[cell]]
             for p in range(1, n if k < n_slope_terms else 0):
                 if self.is_free(p):
                     term = self.advance(p, k)
                     for cell in range(self.n_cells):
                         self.sums[p][cell] += weight * term[self.cells[cell]]
-
-        memset(gradient, 0, n * sizeof(double))
-        memset(information, 0, n * n * sizeof(double))
-        for cell in range(self.n_cells):
-            chance = max(chances[cell], TINY)
-            total += self.counts[cell] * log(chance)
-            if chance == TINY:
-                continue
-            scores[0] = self.sums[0][cell] / chance
-            for p in range(1, n):
-                # A faster part raises the flux, and so shortens the time that t stands for.
-                scores[p] = self.is_free(p) * (
-                    self.sums[p][cell] / chance
-                    - scores[0] * self.parts[p].flux / self.parts[0].flux
-                )
-            # At a given t, raising omega is the same as slowing the synonymous changes.
-            scores[n - 1] = -scores[n - 1]
-            for p in range(n):
-                gradient[p] += self.counts[cell] * scores[p]
-                for q in range(n):
-                    information[p * n + q] += self.counts[cell] * scores[p] * scores[q]
-        return total + self.constant
 
 
 cdef inline double term_factor(idx k) noexcept nogil:

@@ -20,12 +20,15 @@ from .support import SATURATED_DS
 MAX_PAIRS = 20_000_000
 _BLOCK = 128  # pairs to a task, whatever the number of threads, so that no result depends on it
 _BLOCKS_PER_REPORT = 16
-# Far and nearly identical pairs can have several optima. They also start from these: t, kappa and
-# omega, with None for the first estimate.
-_FAR_T, _FAR_DS, _FEW_CHANGES = 3.0, 1.8, 8.0
+# Some pairs can have several optima. They also start from these: t, kappa and omega, with None for
+# the first estimate.
 _START_COLUMNS = (slice(1), slice(1, -1), slice(-1, None))
-_FAR_STARTS = ((50.0, None, 0.01), (50.0, 20.0, None))
+_SAME_DN = "the omega that keeps dN"
+_FAR_STARTS = ((50.0, None, _SAME_DN),)
+_VAGUE_STARTS = ((50.0, 20.0, None),)
+_LOST_STARTS = ((30.0, 0.4, 99.0), (50.0, 20.0, 10.0), (50.0, 0.4, 0.05))
 _NEAR_STARTS = ((None, 0.4, 0.001), (None, 999.0, 0.001), (None, 0.4, 99.0), (None, 999.0, 99.0))
+_FAR_T, _FAR_DS, _VAGUE_DN, _LOST_DN, _FEW_SITES, _FEW_CHANGES = 3.0, 1.8, 1.0, 1.5, 100, 8.0
 
 
 def check_pair_count(source: str, n_sequences: int) -> None:
@@ -104,26 +107,44 @@ class PairFitter:
     def _best_climbs(self, block: Any, n_pairs: int) -> tuple[np.ndarray, np.ndarray]:
         values = np.zeros((n_pairs, self._bounds.shape[1]))
         found = block.fit(np.arange(n_pairs), values)
-        is_far = (values[:, 0] > _FAR_T) | (self._distances(values, found)[:, 3] > _FAR_DS)
-        is_far &= values[:, 0] < self._bounds[1, 0]  # the other optimum is the one at the bound
-        is_near = values[:, 0] * self._n_sites < _FEW_CHANGES
-        for is_doubtful, starts in ((is_far, _FAR_STARTS), (is_near, _NEAR_STARTS)):
+        for is_doubtful, starts in self._doubts(values, found):
             chosen = np.flatnonzero(is_doubtful)
             for start in starts if len(chosen) else ():
-                moved = values[chosen]
-                for columns, value in zip(_START_COLUMNS, start, strict=True):
-                    if value is not None:
-                        moved[:, columns] = value
-                again = block.fit(chosen, moved, values[chosen])
+                moved = _moved(values[chosen], found[chosen], start)
+                known = np.column_stack([values[chosen], found[chosen, 0]])
+                again = block.fit(chosen, moved, known)
                 is_better = again[:, 0] > found[chosen, 0] + 1e-7
                 values[chosen[is_better]] = moved[is_better]
                 found[chosen[is_better]] = again[is_better]
         return values, found
 
+    def _doubts(self, values: np.ndarray, found: np.ndarray) -> list[tuple[np.ndarray, tuple]]:
+        """Which pairs need which further starts."""
+        t, (_, _, dn, ds) = values[:, 0], self._distances(values, found).T
+        is_at_bound, is_short = t >= self._bounds[1, 0], self._n_sites < _FEW_SITES
+        is_far = ((t > _FAR_T) | (ds > _FAR_DS)) & ~is_at_bound
+        return [
+            (is_far, _FAR_STARTS),  # the synonymous changes may be saturated
+            (is_far & ((dn > _VAGUE_DN) | is_short), _VAGUE_STARTS),  # so may all transitions
+            ((dn > _LOST_DN) | (is_at_bound & is_short), _LOST_STARTS),  # or all changes
+            (t * self._n_sites < _FEW_CHANGES, _NEAR_STARTS),
+        ]
+
     def _distances(self, values: np.ndarray, found: np.ndarray) -> np.ndarray:
         fluxes = Rates(None, None, found[:, 3], found[:, 4])
         _, n, s, _, dn, ds = divergence(fluxes, values[:, -1], values[:, 0], self._n_sites)
         return np.array([n, s, dn, ds]).T
+
+
+def _moved(values: np.ndarray, found: np.ndarray, start: tuple) -> np.ndarray:
+    moved = values.copy()
+    for columns, value in zip(_START_COLUMNS, start, strict=True):
+        if value is _SAME_DN:
+            t, omega, odds = values[:, 0], values[:, -1], found[:, 4] / found[:, 3]
+            moved[:, -1] = omega * t / (moved[:, 0] + (moved[:, 0] - t) * odds * omega)
+        elif value is not None:
+            moved[:, columns] = value
+    return moved
 
 
 def pair_warnings(alignment: CodonAlignment, pairs: Pairs) -> Iterator[str]:

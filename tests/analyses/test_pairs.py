@@ -74,7 +74,7 @@ def test_the_kernel_has_the_general_engines_matrix(model, general):
     tree = genes.read_tree("(s1,s2);", alignment.names)
     objective = Objective(genes.make_gene(alignment, tree, job.matrix), OneRatio())
     exchange = np.array([1.5, 0.2, 0.6, 0.3, 0.9]) if general else 3.0
-    for t, vector_bytes in ((0.001, 64), (0.8, 16), (50.0, 32)):
+    for t, vector_bytes in ((0.001, 64), (0.8, 16), (4.0, 16), (50.0, 32)):
         block = PairFitter(job, alignment).kernel(slice(None), vector_bytes)
         values = np.hstack([t, exchange, 0.25])
         (total,), (gradient,) = block.slopes(ONE, values[None])
@@ -87,14 +87,21 @@ def test_the_kernel_has_the_general_engines_matrix(model, general):
 
 
 @pytest.mark.parametrize(
-    ("length", "n_sites", "omega"), [(0, 50, 1), (0.02, 60, 1), (0.5, 200, 0.3), (9, 80, 0.1)]
+    ("length", "n_sites", "omega", "elsewhere"),
+    [
+        (0, 50, 1, (0.5, 2, 0.4)),
+        (0.02, 60, 1, (0.5, 2, 0.4)),
+        (0.5, 200, 0.3, (0.5, 2, 0.4)),
+        (9, 80, 0.1, (0.5, 2, 0.4)),
+        (20, 56, 1, (50, 10, 30)),  # the first climb ends on a lower summit
+    ],
 )
-def test_no_other_optimiser_does_better(length, n_sites, omega):
+def test_no_other_optimiser_does_better(length, n_sites, omega, elsewhere):
     text, job = simulated(length, n_sites, omega), make_job()
     pairs, exact = fit(job, text), textbook(text)
     assert pairs.converged.all()
     assert pairs.log_likelihood[0] == pytest.approx(exact(*pairs.values[0]), abs=1e-7)
-    for start in (pairs.values[0], [0.5, 2, 0.4]):
+    for start in (pairs.values[0], elsewhere):
         bounds = np.log(pair_bounds(job).T)
         other = minimize(lambda x: -exact(*np.exp(x)), np.log(start), bounds=bounds)
         assert -other.fun < pairs.log_likelihood[0] + 1e-6
