@@ -78,7 +78,7 @@ cdef class Pairs:
     cdef const double[:, :, ::1] changed
     cdef const double[:, :, ::1] unchanged  # (n_sequences, n_windows, TERMS): against itself
     cdef const double[::1] starts  # log time, for each number of changes
-    cdef double first_centre, shape, longest
+    cdef double first_centre, latest_start, shape, longest
 
     def __init__(self, states, counts, table, double shape, double longest):
         self.states, self.counts, self.shape, self.longest = states, counts, shape, longest
@@ -91,6 +91,7 @@ cdef class Pairs:
         )
         self.unchanged = np.ascontiguousarray(np.tensordot(counts, same, (1, 1)))
         self.starts, self.first_centre = table.starts, table.first_centre
+        self.latest_start = exp(table.starts.max())
 
     def with_spectra(
         self,
@@ -249,6 +250,8 @@ cdef class Pairs:
 
     cdef double climb(self, const Pair *pair, Series *series, double start) noexcept nogil:
         cdef double raw = pair.n_changes / <double>self.states.shape[1]
+        # On the plateau of saturation, a start could lie beyond a dip from the nearest peak.
+        start = min(start, self.latest_start)
         return summit(series, start, raw, self.longest) if raw else 0
 
 
