@@ -25,7 +25,7 @@ CASES = {
     "revaa-large": (40, 3000, {"model": 9, "method": 1}),
     "pairs-small": (50, 300, {"model": 2, "runmode": -2}),
     "pairs-huge": (2000, 300, {"model": 2, "runmode": -2}),
-    "pairs-F-large": (800, 300, {"model": 3, "runmode": -2}),
+    "pairs-F-large": (600, 300, {"model": 3, "runmode": -2}),
     "pairs-F-long": (120, 3000, {"model": 3, "runmode": -2}),
     "pairs-close": (1500, 300, {"model": 2, "runmode": -2}),
     "pairs-F-close": (750, 300, {"model": 3, "runmode": -2}),
