@@ -13,21 +13,10 @@ from vector cimport (
 
 import numpy as np
 
+include "climb.pxi"
+
 cdef enum:
     MAX_STATES = 16  # of a table
-
-
-cdef inline double dot(idx n, const double *x, const double *y) noexcept nogil:
-    cdef double sums[4]
-    cdef idx i, j
-    for j in range(4):
-        sums[j] = 0
-    for i in range(n // 4):
-        for j in range(4):
-            sums[j] += x[4 * i + j] * y[4 * i + j]
-    for i in range(n - n % 4, n):
-        sums[0] += x[i] * y[i]
-    return sums[0] + sums[1] + sums[2] + sums[3]
 
 
 cdef class Surface:
@@ -209,4 +198,3 @@ cdef class Table(Surface):
 
 
 include "triad_chart.pxi"
-include "triad_climb.pxi"

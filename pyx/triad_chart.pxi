@@ -109,25 +109,18 @@ cdef class Exponential:
             slopes[i] *= scale
 
 
-cdef struct Point:
-    double height
-    double *x
-    double *gradient
-    double *pulls  # slopes in x^2, which unlike the gradient do not vanish on a bound
-    double *curves  # a guess at the curvature: the information if changes could be seen
-
-
-cdef class Chart:
+cdef class Chart(Landscape):
     """Coordinates lie as the surface's values do, followed by the root of each edge's time.
 
     Times stay at 1 unless the process is homogeneous, when all edges have the first one's Q.
+    The guess at the curvature is the information if changes could be seen.
     """
 
     cdef Surface surface
     cdef Exponential exponential
     cdef const unsigned char[::1] is_continuous
     cdef bint is_homogeneous
-    cdef idx n, n_edges, times_at, size
+    cdef idx n, n_edges, times_at
     cdef double[:, ::1] rates, speeds  # by edge: Q, and the slope of each rate in its x^2
     cdef double[::1] usage
 
@@ -154,6 +147,13 @@ cdef class Chart:
             else:
                 x[i] = max(sqrt(x[i]), floor)
         return rows
+
+    def values(self, const double[::1] x):
+        """As last evaluated, at `x`: the root frequencies, each edge's P, and its Qt or zeros."""
+        rates = np.array(self.rates).reshape(-1, self.n, self.n)
+        if self.is_homogeneous:
+            rates = np.multiply.outer(np.square(x[self.times_at:]), rates[0])
+        return (*self.surface.split(self.surface.values), rates)
 
     cdef int evaluate(self, Point *point) except -1 nogil:
         cdef idx e, i, at, source, n = self.n, size = n * n

@@ -26,6 +26,7 @@ _MOST_COUPLED = 20
 _SHORTEST_START = 0.02  # substitutions in the whole gene; a branch is slow to leave its bound
 
 Extra = TypeVar("Extra")
+Pause = Callable[[Point | Summit, float], bool]  # sees where a climb is, and what is left to gain
 
 
 class Likeness(Protocol):
@@ -85,7 +86,7 @@ class _Ends(Generic[Extra]):
     def holds(self, point: Point | Summit) -> bool:
         return self._find(point) is not None
 
-    def outranks(self, point: Point, headroom: float) -> bool:
+    def outranks(self, point: Point | Summit, headroom: float) -> bool:
         """Whether a climb is at a known end, or near the top of a clearly lower hill."""
         deficit = height(self.best) - point.log_likelihood if self._summits else 0
         return headroom < min(NEAR_TOP, deficit / 100) or self.holds(point)
@@ -124,8 +125,14 @@ class Ascents:
         self._objective.release()
         self.__dict__.pop("_likeness", None)
 
-    def screen(self, starts: Sequence[Values]) -> list[tuple[Values, int]]:
+    def screen(self, starts: Sequence[Values], most: int | None = None) -> list[tuple[Values, int]]:
         """The places worth climbing from, each with the number of `starts` that led there."""
+        places = self._screened(starts)
+        if most and self._likeness:
+            self._n_dropped += sum(count for _, count in places[most:])
+        return places[:most]
+
+    def _screened(self, starts: Sequence[Values]) -> list[tuple[Values, int]]:
         if self._likeness is None:
             return [(start, 1) for start in starts]
         screened: _Ends[None] = _Ends(self._counts)
@@ -148,7 +155,7 @@ class Ascents:
         objective, ends = self._objective, self._ends
         paused: _Ends[tuple[Climb, np.ndarray | None]] = _Ends(self._counts)
 
-        def is_near_top(point: Point, headroom: float) -> bool:
+        def is_near_top(point: Point | Summit, headroom: float) -> bool:
             return headroom < NEAR_TOP or paused.holds(point) or ends.holds(point)
 
         for start, count in zip(starts, n_starts or [1] * len(starts), strict=True):

@@ -18,6 +18,7 @@ from .rate_table import RateLikeness, RateTable
 from .results import OneRatioSummary
 
 _MOST_MEASURED_BRANCHES = 300
+_MOST_RUGGED_CLIMBS = 4
 
 
 class Search:
@@ -101,7 +102,12 @@ class Search:
         is_small = objective.gene.tree.n_branches <= _MOST_MEASURED_BRANCHES
         is_dear = objective.model.has_switching or objective.model.has_speeds
         lesson = self._measured_lesson if is_small and is_dear else self._lesson
-        return Ascents(objective, partial(self.likeness, objective), lesson)
+        likeness = partial(self.likeness, objective)
+        if objective.model.has_rugged_map and objective.lengths_are_free and likeness():
+            from .rugged_ascents import RuggedAscents
+
+            return RuggedAscents(objective, likeness, lesson, self._tables)
+        return Ascents(objective, likeness, lesson)
 
     def _searched(self, objective: Objective) -> Ascents:
         model = objective.model
@@ -113,8 +119,11 @@ class Search:
             ascents.record(self.baseline)
             return ascents
         starts, stones = self._starts(objective), list(model.stepping_stones())
-        chosen = [(start, 1) for start in starts] if stones else ascents.screen(starts)
-        chosen = [start for stone in stones for start in self._from(stone, objective)] + chosen
+        starts = [start for stone in stones for start in self._from(stone, objective)] + starts
+        if model.has_rugged_map:
+            chosen = ascents.screen(starts, _MOST_RUGGED_CLIMBS)
+        else:
+            chosen = [(start, 1) for start in starts] if stones else ascents.screen(starts)
         ascents.climb([objective.space.bounded(v) for v, _ in chosen], [n for _, n in chosen])
         ascents.probe()
         return ascents
@@ -129,7 +138,7 @@ class Search:
             return [objective.unanchored(start, flux) for start in starts]
         return starts
 
-    def _from(self, stone: Stone, objective: Objective) -> Iterator[tuple[Values, int]]:
+    def _from(self, stone: Stone, objective: Objective) -> Iterator[Values]:
         simpler = Objective(self._one_ratio.gene._replace(tree=objective.gene.tree), stone.model)
         if stone.exact:
             ascents = self._searched(simpler)
@@ -138,4 +147,4 @@ class Search:
         else:
             places = [v for v, _ in self.new_ascents(simpler).screen(self._starts(simpler))]
         for values in map(stone.model.tidy, places[: stone.n_places]):
-            yield from (({**values, **start}, 1) for start in stone.starts(values))
+            yield from ({**values, **start} for start in stone.starts(values))

@@ -20,19 +20,22 @@ class LogSpline:
             + widths[1:] * values[2:]
         )
         jumps[1:-1] = 3 * np.diff(slopes, axis=0)
-        bends = np.linalg.solve(system, jumps)
+        # Row k weighs the knots' values into half the second derivative at knot k.
+        self.bends = bends = np.linalg.solve(system, jumps)
         linear = slopes - widths * (2 * bends[:-1] + bends[1:]) / 3
         cubic = np.diff(bends, axis=0) / (3 * widths)
         self._pieces = np.stack([values[:-1], linear, bends[:-1], cubic])  # (power, interval, knot)
 
+    def positions(self, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Among the knots, and their slopes in the rates."""
+        shifted = rates + OFFSET
+        return np.log(np.minimum(shifted, self.rates[-1])), (shifted <= self.rates[-1]) / shifted
+
     def weights(self, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each knot's weight in the value at each rate, and in its slope: (..., n_knots)."""
-        shifted = rates + OFFSET
-        position = np.log(np.minimum(shifted, self.rates[-1]))
+        position, stretch = self.positions(rates)
         interval = self.knots[1:-1].searchsorted(position)
         x = (position - self.knots[interval])[..., None]
         c0, c1, c2, c3 = self._pieces[:, interval]
-        stretch = (shifted <= self.rates[-1]) / shifted
-        return c0 + x * (c1 + x * (c2 + x * c3)), (c1 + x * (2 * c2 + 3 * x * c3)) * stretch[
-            ..., None
-        ]
+        slopes = (c1 + x * (2 * c2 + 3 * x * c3)) * stretch[..., None]
+        return c0 + x * (c1 + x * (c2 + x * c3)), slopes

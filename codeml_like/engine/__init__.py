@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     _formatting: Any
     _grid: Any
     _misfits: Any
+    _mixtures: Any
     _pairs: Any
     _parsimony: Any
     _patterns: Any

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from . import _pruning
+from . import _mixtures, _pruning
 from .autodiff import plain
 from .patterns import Patterns
 from .plan import BlockRows, Traversal
 from .process import Classes, Process
 from .strand import Slopes
-from .workspace import DOUBLE, LARGEST_RATIO, LOG_ZERO, Precision, Workspace
+from .workspace import DOUBLE, LOG_ZERO, Precision, Workspace
 
 _NO_BLEND = np.zeros(0)
 
@@ -131,7 +131,7 @@ class FourStates:
         if key not in self._pruners:
             side_by_side = 1 << (self._n_classes - 1).bit_length()
             vector_bytes = self._workspace.vector_bytes(self._space, precision, side_by_side)
-            limits = (precision.smallest, LOG_ZERO, LARGEST_RATIO)
+            limits = (precision.smallest, LOG_ZERO, _mixtures.LARGEST_RATIO)
             common = (self._sets, self._transition_of, vector_bytes, *limits)
             self._pruners[key] = [
                 (

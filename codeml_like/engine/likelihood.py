@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..data.tree import Tree
-from . import four_states, plan
+from . import _mixtures, four_states, plan
 from .autodiff import Number, Traced, derive, plain
 from .patterns import Patterns
 from .process import Classes, Process
 from .strand import Schedule, Slopes, Strand, schedule, zero_slopes
-from .workspace import DOUBLE, LARGEST_RATIO, LOG_ZERO, Precision, Workspace, padded
+from .workspace import DOUBLE, LOG_ZERO, Precision, Workspace, padded
 
 # Blocks depend on the data alone, and are summed in order, so the thread count changes no digit.
 BLOCK_PATTERNS = 1024
@@ -41,10 +41,7 @@ def mix(weights: np.ndarray, by_class: np.ndarray) -> tuple[np.ndarray, np.ndarr
     """From the classes' log-likelihoods, the mixture's, and each class's likelihood over it."""
     if len(weights) == 1:
         return by_class[0], np.ones(by_class.shape)
-    top = by_class[weights > 0].max(axis=0)
-    relative = np.exp(np.minimum(by_class - top, LARGEST_RATIO))
-    total = weights @ relative
-    return top + np.log(total), relative / total
+    return _mixtures.mix(np.ascontiguousarray(weights, float), by_class)
 
 
 class Likelihood:

@@ -96,8 +96,7 @@ class Climb:
         self._function = function
         self._space = space
         self._curvature = curvature
-        angles = space.angles(space.flatten(start))
-        angles = np.clip(angles, _OFF_BOUND / 10, np.pi / 2 - _OFF_BOUND)
+        angles = start_angles(space.angles(space.flatten(start)))
         self._point = self._evaluate(angles, first_precision)
         self._memory = _Memory(space.n_free)
         self._n_steps = 0
@@ -233,6 +232,10 @@ class Climb:
     def _summit(self, point: Point, converged: bool) -> Summit:
         values = self._space.values(self._space.at(np.sin(point.angles) ** 2))
         return Summit(values, point.log_likelihood, point.by_pattern, converged)
+
+
+def start_angles(angles: np.ndarray) -> np.ndarray:
+    return np.clip(angles, _OFF_BOUND / 10, np.pi / 2 - _OFF_BOUND)
 
 
 def _gain(start: Point, end: Point) -> float:

@@ -17,7 +17,6 @@ WIDEST_VECTOR = 64  # bytes, which is also a cache line
 # NumPy asks for huge pages for large arrays, and fresh small pages cost more than a short fit.
 # Pages that are never touched cost nothing.
 _LARGE = 64 << 20
-LARGEST_RATIO = 300.0  # the log of the most that an empty class may outweigh the mixture by
 LOG_ZERO = -1e6  # stands for the log of a likelihood of 0, which must not become NaN
 
 

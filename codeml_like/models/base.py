@@ -98,6 +98,7 @@ class CodonModel:
     has_switching = False  # the last two classes are regimes, which a site moves between
     has_speeds = False  # the classes differ in their synonymous rates
     has_branch_omegas = False  # every branch is a type of its own
+    has_rugged_map = False  # from its parameters to its classes; see models/mixtures.py
     is_blended = False  # a site draws its class afresh on every branch
 
     def site_classes(self, *values: Number) -> SiteClasses:

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.autodiff import Number, join
+from ..engine.autodiff import Number
 from ..engine.parameters import Parameter, proportions
 from .base import POSITIVE_SELECTION, SITE_VARIATION, CodonModel, Null, SiteClasses
 from .mixtures import BETA, GAMMA, NORMAL, Continuous, Mixed, Part
 from .site import BETA_SHAPES, YANG_2000, Beta, beta_starts, one_type
+
+_BETA_PART = Part(BETA, "p", "q")
 
 
 def _positive(names: str, lower: float, upper: float) -> tuple[Parameter, ...]:
@@ -40,9 +42,7 @@ class FixedRatios(CodonModel):
 class Gamma(Continuous):
     family = "M5"
     parameters = _positive("a b", 0.02, 49.0)
-
-    def mixture(self, *values: Number) -> tuple[Number, Sequence[Part]]:
-        return np.ones(1), [Part(GAMMA, *values)]
+    parts = (Part(GAMMA, "a", "b"),)
 
     def starts(self, omega: float) -> Iterator[Sequence[Any]]:
         return ((shape, shape / omega) for shape in (0.5, 0.08, 4.0))
@@ -53,10 +53,7 @@ class TwoGammas(Mixed):
 
     family = "M6"
     parameters = (proportions(2), *_positive("a0 b0 a1", 0.02, 49.0))
-
-    def mixture(self, *values: Number) -> tuple[Number, Sequence[Part]]:
-        weights, a0, b0, a1 = values
-        return weights, [Part(GAMMA, a0, b0), Part(GAMMA, a1, a1)]
+    parts = (Part(GAMMA, "a0", "b0"), Part(GAMMA, "a1", "a1"))
 
     def split(
         self, share: float, low: float, high: float, spread: float
@@ -73,17 +70,14 @@ class TwoGammas(Mixed):
 class BetaAndMore(Mixed):
     """A beta distribution, and a second part with two parameters."""
 
-    kind: int
-    start: float
-
-    def mixture(self, *values: Number) -> tuple[Number, Sequence[Part]]:
-        weights, p, q, first, second = values
-        return weights, [Part(BETA, p, q), Part(self.kind, first, second, self.start)]
+    @property
+    def start(self) -> float:
+        return self.parts[1].start
 
     def around(self, mean: float, spread: float) -> tuple[float, float]:
         """The second part's parameters, from its coefficient of variation above its start."""
         excess = max(mean - self.start, 0.2 * self.start)
-        if self.kind == NORMAL:
+        if self.parts[1].kind == NORMAL:
             return self.start + excess, spread * excess
         return _capped(spread**-2, spread**-2 / excess)
 
@@ -97,8 +91,8 @@ class BetaAndMore(Mixed):
         if not self.start and high < 1.5:
             yield (share, 1 - share), *beta(high), *self.around(low, spread)
 
-    def guesses(self, omega: float) -> Iterator[Sequence[Any]]:
-        yield from super().guesses(omega)
+    def starts(self, omega: float) -> Iterator[Sequence[Any]]:
+        yield from super().starts(omega)
         for shapes in beta_starts(omega):
             yield (0.98, 0.02), *shapes, *self.around(2, 1)
 
@@ -114,7 +108,7 @@ class BetaAndMore(Mixed):
 class BetaAndGamma(BetaAndMore):
     family = "M9"
     parameters = (proportions(2), *BETA_SHAPES, *_positive("a b", 0.005, 99.0))
-    kind, start = GAMMA, 0.0
+    parts = (_BETA_PART, Part(GAMMA, "a", "b"))
 
     def nulls(self) -> Iterator[Null]:
         yield from super().nulls()
@@ -128,7 +122,7 @@ class BetaAndGamma(BetaAndMore):
 class BetaAndShiftedGamma(BetaAndMore):
     family = "M10"
     parameters = BetaAndGamma.parameters
-    kind, start = GAMMA, 1.0
+    parts = (_BETA_PART, Part(GAMMA, "a", "b", 1.0))
 
 
 class BetaAndNormal(BetaAndMore):
@@ -139,7 +133,7 @@ class BetaAndNormal(BetaAndMore):
         Parameter("mu", 1.0, 9.0, midpoint=4.0),
         *_positive("sigma", 0.005, 99.0),
     )
-    kind, start = NORMAL, 1.0
+    parts = (_BETA_PART, Part(NORMAL, "mu", "sigma", 1.0))
 
 
 _MU2 = Parameter("mu2", 1e-4, 29.0, midpoint=1.0)
@@ -155,19 +149,8 @@ class ZeroAndTwoNormals(Mixed):
         _MU2,
         *_positive("sigma1 sigma2", 1e-4, 29.0),
     )
-
-    def __init__(self, n_classes: int) -> None:
-        super().__init__(n_classes)
-        self.layout = one_type(n_classes + 1)
-
-    def mixture(self, *values: Number) -> tuple[Number, Sequence[Part]]:
-        weights, mu2, sigma1, sigma2 = values
-        return weights, [Part(NORMAL, 1.0, sigma1), Part(NORMAL, mu2, sigma2)]
-
-    def site_classes(self, *values: Number) -> SiteClasses:
-        p_zero, *rest = values
-        weights, omegas, _ = super().site_classes(*rest)
-        return SiteClasses(join(p_zero, weights * (1 - p_zero)), join(0.0, omegas))
+    parts = (Part(NORMAL, 1.0, "sigma1"), Part(NORMAL, "mu2", "sigma2"))
+    zero_weight = "p_zero"
 
     def split(
         self, share: float, low: float, high: float, spread: float
@@ -182,11 +165,11 @@ class ZeroAndTwoNormals(Mixed):
 class ThreeNormals(Mixed):
     family = "M13"
     parameters = (proportions(3), _MU2, *_positive("sigma0 sigma1 sigma2", 1e-4, 29.0))
-
-    def mixture(self, *values: Number) -> tuple[Number, Sequence[Part]]:
-        weights, mu2, *sigmas = values
-        means = (0.0, 1.0, mu2)
-        return weights, [Part(NORMAL, *pair) for pair in zip(means, sigmas, strict=True)]
+    parts = (
+        Part(NORMAL, 0.0, "sigma0"),
+        Part(NORMAL, 1.0, "sigma1"),
+        Part(NORMAL, "mu2", "sigma2"),
+    )
 
     def split(
         self, share: float, low: float, high: float, spread: float

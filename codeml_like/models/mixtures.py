@@ -9,66 +9,64 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine import _distributions
-from ..engine.autodiff import Number, derive, plain
+from ..engine import _mixtures
+from ..engine.autodiff import Number, derive, join, plain
 from ..engine.parameters import Values
 from .base import CodonModel, SiteClasses, Stone
 from .site import YANG_2000, Discrete, one_type
 
-BETA, GAMMA, NORMAL = _distributions.KINDS
+BETA, GAMMA, NORMAL = _mixtures.KINDS
 
 
 class Part(NamedTuple):
+    """Each of its two parameters is a name or a constant."""
+
     kind: int
-    first: Number  # p, the shape or the mean
-    second: Number  # q, the rate or the standard deviation
+    first: str | float  # p, the shape or the mean
+    second: str | float  # q, the rate or the standard deviation
     start: float = 0.0  # a gamma distribution is shifted there, and a normal one is cut there
 
 
-def mixture_medians(weights: Number, parts: Sequence[Part], n_classes: int) -> Number:
-    rows = zip(parts, plain(weights), strict=True)
-    table = np.array([(p.kind, p.start, w, plain(p.first), plain(p.second)) for p, w in rows])
-    medians, slopes = _distributions.mixture_medians(table, n_classes)
-    links = [(weights, slopes[:, :, 0].T.dot)]
-    for i, part in enumerate(parts):
-        links += [(part.first, slopes[:, i, 1].dot), (part.second, slopes[:, i, 2].dot)]
-    return derive(medians, *links)
-
-
 class Continuous(CodonModel):
+    """Several `parts` are weighed by the parameter `proportions`."""
+
     citation = YANG_2000
+    parts: tuple[Part, ...]
+    zero_weight: str | None = None  # the parameter that weighs a first class of omega 0
 
     def __init__(self, n_classes: int) -> None:
         self.name = self.family
-        self.layout = one_type(n_classes)
+        self.layout = one_type(n_classes + bool(self.zero_weight))
         self._n_medians = n_classes
 
-    def mixture(self, *values: Number) -> tuple[Number, Sequence[Part]]:
-        """The weights and the parts."""
-        raise NotImplementedError
+    def part_table(self, values: Values) -> np.ndarray:
+        """A row for each part: its kind, start, weight and two parameters."""
+        rows = zip(self.parts, plain(values.get("proportions", [1])), strict=True)
+        return np.array(
+            [
+                (p.kind, p.start, w, *(plain(values[x]) if type(x) is str else x for x in p[1:3]))
+                for p, w in rows
+            ]
+        )
 
-    def site_classes(self, *values: Number) -> SiteClasses:
-        n = self._n_medians
-        return SiteClasses(np.full(n, 1 / n), mixture_medians(*self.mixture(*values), n))
-
-
-class _Guessed(CodonModel):
-    """A model once more, so that its many guesses are screened before any is climbed."""
-
-    name = family = "guesses"
-
-    def __init__(self, model: "Mixed") -> None:
-        self._model, self.parameters, self.layout = model, model.parameters, model.layout
-
-    def site_classes(self, *values: Number) -> SiteClasses:
-        return self._model.site_classes(*values)
-
-    def starts(self, omega: float) -> Iterator[Sequence[Any]]:
-        return self._model.guesses(omega)
+    def site_classes(self, *own: Number) -> SiteClasses:
+        values = {p.name: value for p, value in zip(self.parameters, own, strict=True)}
+        medians, slopes = _mixtures.mixture_medians(self.part_table(values), self._n_medians)
+        links = [(values.get("proportions"), slopes[:, :, 0].T.dot)]
+        for i, part in enumerate(self.parts):
+            named = [(j, name) for j, name in enumerate(part[1:3], 1) if type(name) is str]
+            links += [(values[name], slopes[:, i, j].dot) for j, name in named]
+        weights, omegas = np.full(self._n_medians, 1 / self._n_medians), derive(medians, *links)
+        if not self.zero_weight:
+            return SiteClasses(weights, omegas)
+        zero = values[self.zero_weight]
+        return SiteClasses(join(zero, weights * (1 - zero)), join(0.0, omegas))
 
 
 class Mixed(Continuous):
     """Of several parts."""
+
+    has_rugged_map = True
 
     def split(
         self, share: float, low: float, high: float, spread: float
@@ -76,7 +74,7 @@ class Mixed(Continuous):
         """With a `share` of sites near `high` and the rest near `low`, to a relative `spread`."""
         raise NotImplementedError
 
-    def guesses(self, omega: float) -> Iterator[Sequence[Any]]:
+    def starts(self, omega: float) -> Iterator[Sequence[Any]]:
         for share in self._whole_classes(0.0, 0.1, 0.2, 0.3, 0.5, 0.7):
             for contrast, spread in ((6, 0.3), (15, 0.8), (40, 1.8)):
                 low = omega / (1 - share + contrast * share)
@@ -90,7 +88,6 @@ class Mixed(Continuous):
             return map(self.named, self.split(share, low, high, 0.1))
 
         yield Stone(Discrete(2), near_two_classes)
-        yield Stone(_Guessed(self), lambda v: [v], n_places=3)
 
     def _whole_classes(self, *shares: float) -> list[float]:
         n = self._n_medians

@@ -28,7 +28,8 @@ def mixture_cdf(name, v, x):
             parts = normal(1, "sigma1"), normal(v["mu2"], "sigma2")
         case "M13":
             parts = normal(0, "sigma0"), normal(1, "sigma1"), normal(v["mu2"], "sigma2")
-    return v["proportions"] @ np.array(parts)
+    weights = v["proportions"]
+    return weights @ np.array(parts) + 1e-9 * (1 - weights @ weights) * np.log(x)
 
 
 def mixture_medians(name, values):

@@ -51,7 +51,7 @@ def climb(
     chart = _triad.Chart(surface, is_continuous, times is not None)
     path = _triad.Climb(chart, chart.coordinates(root, blocks, times, floor))
     converged = path.run(tolerance)
-    return Estimate(path.height, converged, *path.values())
+    return Estimate(path.height, converged, *chart.values(path.x))
 
 
 def fit_discrete(surface: Surface, root: np.ndarray, matrices: np.ndarray) -> Estimate:

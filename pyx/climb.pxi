@@ -1,4 +1,4 @@
-# Limited-memory BFGS on a Chart.
+# Limited-memory BFGS, for surfaces that cost far less than a call from Python.
 
 cdef enum:
     MEMORY = 48
@@ -8,8 +8,43 @@ cdef enum:
 cdef double LONGEST_STEP = 0.3
 
 
+cdef struct Point:
+    double height
+    double *x
+    double *gradient
+    double *pulls  # slopes in x^2, which unlike the gradient do not vanish on a bound
+    double *curves  # a guess at the curvature, in a form that its landscape can solve with
+
+
+cdef inline double dot(idx n, const double *x, const double *y) noexcept nogil:
+    cdef double sums[4]
+    cdef idx i, j
+    for j in range(4):
+        sums[j] = 0
+    for i in range(n // 4):
+        for j in range(4):
+            sums[j] += x[4 * i + j] * y[4 * i + j]
+    for i in range(n - n % 4, n):
+        sums[0] += x[i] * y[i]
+    return sums[0] + sums[1] + sums[2] + sums[3]
+
+
+cdef class Landscape:
+    cdef idx size, n_curves
+
+    cdef int evaluate(self, Point *point) except -1 nogil:
+        """Fill in all but `x`."""
+        return 0
+
+    cdef void solve(self, const Point *point, double *vector) noexcept nogil:
+        """Divide by the guessed curvature."""
+        cdef idx i
+        for i in range(self.size):
+            vector[i] /= point.curves[i]
+
+
 cdef class Climb:
-    cdef Chart chart
+    cdef Landscape chart
     cdef idx size, n_learnt
     cdef Point here, trial, best
     cdef double[:, ::1] room, steps, changes
@@ -17,10 +52,10 @@ cdef class Climb:
     cdef double inverse_curves[MEMORY]
     cdef double stretch  # how much flatter than the guess the surface has been
 
-    def __init__(self, Chart chart, x):
+    def __init__(self, Landscape chart, x):
         self.chart, self.size = chart, chart.size
-        room = np.empty((12, self.size))
-        room[0] = x
+        room = np.empty((12, max(self.size, chart.n_curves)))
+        room[0, :self.size] = x
         self.room, self.direction = room, np.empty(self.size)
         self.steps, self.changes = np.empty((2, MEMORY, self.size))
         self.here, self.trial, self.best = self.point(0), self.point(4), self.point(8)
@@ -37,34 +72,32 @@ cdef class Climb:
         return self.here.height
 
     @property
+    def x(self):
+        return np.array(<double[:self.size]>self.here.x)
+
+    @property
     def gradient(self):
         return np.array(<double[:self.size]>self.here.gradient)
 
-    def run(self, double tolerance):
-        """Climb until less than `tolerance` is left. Returns whether that point was reached."""
+    def run(self, double tolerance, idx max_steps=MAX_STEPS):
+        """Climb until less than `tolerance` is left. Returns whether that point was reached.
+
+        The landscape is left evaluated where the climb ends.
+        """
         cdef bint converged
         cdef unsigned mode = flush_denormals()
         try:
             with nogil:
-                converged = self.ascend(tolerance)
+                converged = self.ascend(tolerance, max_steps)
                 self.chart.evaluate(&self.here)
         finally:
             restore_denormals(mode)
         return converged
 
-    def values(self):
-        """After `run`: the root frequencies, each edge's P, and its Qt or zeros."""
-        cdef Chart chart = self.chart
-        rates = np.array(chart.rates).reshape(-1, chart.n, chart.n)
-        if chart.is_homogeneous:
-            times = [chart.time(&self.here, e) for e in range(chart.n_edges)]
-            rates = np.multiply.outer(times, rates[0])
-        return (*chart.surface.split(chart.surface.values), rates)
-
-    cdef int ascend(self, double tolerance) except -1 nogil:
+    cdef int ascend(self, double tolerance, idx max_steps) except -1 nogil:
         cdef idx _, n_idle = 0
         cdef double slope, enough
-        for _ in range(MAX_STEPS):
+        for _ in range(max_steps):
             enough = max(tolerance, 4e-15 * fabs(self.here.height))
             slope = self.find_direction()
             if n_idle < PATIENCE and self.search_line(slope, enough):
@@ -91,8 +124,9 @@ cdef class Climb:
             k = (self.n_learnt - 1 - age) % MEMORY
             weights[k] = dot(size, &self.steps[k, 0], direction) * self.inverse_curves[k]
             add_multiple(size, -weights[k], &self.changes[k, 0], direction)
+        self.chart.solve(&self.here, direction)
         for i in range(size):
-            direction[i] *= stretch / self.here.curves[i]
+            direction[i] *= stretch
         for age in reversed(range(count)):
             k = (self.n_learnt - 1 - age) % MEMORY
             weight = dot(size, &self.changes[k, 0], direction) * self.inverse_curves[k]
@@ -101,11 +135,14 @@ cdef class Climb:
 
     cdef void learn(self) noexcept nogil:
         cdef idx i, k = self.n_learnt % MEMORY
-        cdef double change, curve = 0, spread = 0
+        cdef double *solved = &self.direction[0]
+        cdef double curve = 0, spread = 0
         for i in range(self.size):
-            change = self.here.gradient[i] - self.best.gradient[i]
-            curve += (self.best.x[i] - self.here.x[i]) * change
-            spread += change * change / self.best.curves[i]
+            solved[i] = self.here.gradient[i] - self.best.gradient[i]
+            curve += (self.best.x[i] - self.here.x[i]) * solved[i]
+        self.chart.solve(&self.best, solved)
+        for i in range(self.size):
+            spread += (self.here.gradient[i] - self.best.gradient[i]) * solved[i]
         if not curve > 1e-12 * spread > 0:
             return
         for i in range(self.size):

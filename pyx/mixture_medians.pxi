@@ -7,6 +7,9 @@ KINDS = (BETA, GAMMA, NORMAL)
 
 # The range in which codeml seeks a quantile, and so a part of its models.
 cdef double LOWEST = 1e-7, HIGHEST = 99
+# Between two parts the density can be far below rounding error, and a quantile there would be
+# arbitrary. So much probability for each unit of log x keeps it a continuous function.
+cdef double BACKGROUND = 1e-9
 
 cdef struct Part:
     Kind kind
@@ -81,13 +84,15 @@ cdef void part_slopes(Part part, double x, double *slopes) noexcept nogil:
 
 
 cdef double mixture_cdf(const double[:, ::1] parts, double x, double *density) noexcept nogil:
-    cdef double total = 0, own
+    cdef double total = 0, own, mixing = 1
     cdef Py_ssize_t i
     density[0] = 0
     for i in range(parts.shape[0]):
         total += parts[i, 2] * part_cdf(part_at(parts, i), x, &own)
         density[0] += parts[i, 2] * own
-    return total
+        mixing -= parts[i, 2] * parts[i, 2]
+    density[0] += BACKGROUND * mixing / x
+    return total + BACKGROUND * mixing * log(x)
 
 
 cdef Part part_at(const double[:, ::1] parts, Py_ssize_t i) noexcept nogil:
@@ -95,13 +100,11 @@ cdef Part part_at(const double[:, ::1] parts, Py_ssize_t i) noexcept nogil:
 
 
 cdef double mixture_quantile(
-    const double[:, ::1] parts, double probability, double low
+    const double[:, ::1] parts, double probability, double low, double guess
 ) noexcept nogil:
     """Newton's method in log x, with bisection wherever it leaves the bracket or is slow."""
-    cdef double high = HIGHEST, x = low, density, excess, step, last_step = 100
+    cdef double high = HIGHEST, x = max(guess, low), density, excess, step, last_step = 100
     cdef int _
-    if mixture_cdf(parts, high, &density) < probability:
-        return high
     for _ in range(300):
         excess = mixture_cdf(parts, x, &density) - probability
         if excess < 0:
@@ -111,7 +114,8 @@ cdef double mixture_quantile(
         if fabs(excess) < 1e-15 or high - low < 1e-15 * high:
             break
         step = -excess / (density * x + 1e-300)
-        if fabs(step) < 1e-13 and fabs(excess) < 1e-9:
+        # The error of a step this short is its square, unless the part is a spike.
+        if fabs(step) < 1e-8 and fabs(excess) < 1e-8:
             return x * exp(step)
         if fabs(step) > last_step / 2 or not low < x * exp(step) < high:
             step = log(sqrt(low * high) / x)
@@ -128,20 +132,31 @@ def mixture_medians(const double[:, ::1] parts, Py_ssize_t n_classes):
     A row of `parts` is a kind, a start, and then what the slopes are in: a weight and two
     parameters (beta: p, q; gamma: shape, rate; normal: mean, standard deviation).
     """
-    medians, slopes = np.empty(n_classes), np.zeros((n_classes, parts.shape[0], 3))
-    cdef double[::1] out = medians
-    cdef double[:, :, ::1] by = slopes
+    medians, slopes = np.zeros(n_classes), np.empty((n_classes, parts.shape[0], 3))
+    fill_medians(parts, medians, slopes)
+    return medians, slopes
+
+
+cdef void fill_medians(
+    const double[:, ::1] parts, double[::1] medians, double[:, :, ::1] slopes
+) noexcept nogil:
+    """The search for each median starts from its present value."""
     cdef double x = LOWEST, probability, density
-    cdef Py_ssize_t k, i, j
+    cdef double first = mixture_cdf(parts, LOWEST, &density)
+    cdef double last = mixture_cdf(parts, HIGHEST, &density)
+    cdef Py_ssize_t k, i, j, n_classes = medians.shape[0]
+    slopes[...] = 0
     for k in range(n_classes):
         probability = (k + 0.5) / n_classes
-        x = out[k] = mixture_quantile(parts, probability, x)
-        # A median has no slope at an end of the range, in a spike that no double resolves, or
-        # in the void between two parts, across which it jumps.
-        if fabs(mixture_cdf(parts, x, &density) - probability) > 1e-7 or density * x < 1e-7:
+        if first < probability < last:
+            x = mixture_quantile(parts, probability, x, medians[k])
+        else:
+            x = LOWEST if probability < last else HIGHEST
+        medians[k] = x
+        # A median has no slope at an end of the range, or in a spike that no double resolves.
+        if fabs(mixture_cdf(parts, x, &density) - probability) > 1e-7 or density * x < 1e-14:
             continue
         for i in range(parts.shape[0]):
-            part_slopes(part_at(parts, i), x, &by[k, i, 0])
+            part_slopes(part_at(parts, i), x, &slopes[k, i, 0])
             for j in range(3):
-                by[k, i, j] /= -density  # the implicit function theorem
-    return medians, slopes
+                slopes[k, i, j] /= -density  # the implicit function theorem
