@@ -1,11 +1,16 @@
-"""How often the default search reaches the best optimum that random starts can find.
+"""How often the default search reaches the best optimum that random starts or codeml can find.
 
-python tests/studies/optima.py --genes 60 --starts 12
+python tests/studies/optima.py --genes 200 --starts 30 --codeml --cache DIR
+
+The cache keeps what the random starts and codeml found, so that a second run fits only defaults.
 """
 
 import argparse
+import json
 import os
+import re
 import sys
+import tempfile
 import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
@@ -18,92 +23,110 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import genes
 import numpy as np
-from shared import SHARED
+from paml import log_likelihoods, run_codeml
+from study_genes import PUBLISHED, study_gene
 
 from codeml_like.analyses.gene import Objective
-from codeml_like.data.foreground import branch_name, label_foreground
 from codeml_like.models.catalogue import choose_model
-from codeml_like.models.codon_matrix import MatrixOptions
 
-MODELS = ("M1a", "M2a", "M2a_rel", "M3(3)", "M7", "M8", "M8a", "A", "A_null", "CmC", "CmD")
-REAL = ("bglobin", "adh", "flavNS5", "HepatitisD", "ENCenv", "COXI")
-
-
-def simulated_gene(seed):
-    """No, weak or strong selection, at sites, on a branch or in a clade."""
-    random = np.random.default_rng(seed)
-    mark = random.choice(["#1", "$1"])
-    newick = genes.random_newick(random, random.integers(4, 13), random.uniform(0.03, 0.4), mark)
-    omegas = [[omega] for omega in random.beta(random.uniform(0.2, 2), random.uniform(1, 5), 4)]
-    weights = [*random.dirichlet([2] * 4), random.choice([0, 0.1, 0.4])]
-    omegas.append([1.0])
-    if seed % 3:
-        weights.append(random.uniform(0.01, 0.2))
-        omega = random.uniform(1.3, 3) if seed % 3 == 1 else random.uniform(4, 20)
-        omegas.append([omega] if seed % 2 else [omegas[0][0], omega])
-    weights = np.array(weights) / sum(weights)
-    fasta = genes.simulate(random, newick, random.integers(60, 350), weights, omegas)
-    alignment = genes.read_alignment(fasta)
-    return alignment, genes.read_tree(newick, alignment.names)
+MODELS = ("M2a", "M3(3)", "M8", "A", "CmC", "RaMoSS", "Dual(3x3)", "RELAX")
+# codeml's model, NSsites and ncatG.
+IN_CODEML = {
+    "M2a": (0, 2, 3),
+    "M3(3)": (0, 3, 3),
+    "M4": (0, 4, 5),
+    **{f"M{number}": (0, number, 10) for number in range(5, 14)},
+    "A": (2, 2, 3),
+    "B": (2, 3, 3),
+    "CmC": (3, 2, 3),
+}
 
 
-def real_gene(name):
-    """With the clade nearest to a quarter of the taxa as the foreground."""
-    path = SHARED / "data" / "hyphy" / name
-    alignment = genes.read_alignment(path.with_suffix(".phy").read_text(), int(name == "COXI"))
-    tree = genes.read_tree(path.with_suffix(".nwk").read_text(), alignment.names)
-    stem = np.abs(tree.sum_below(np.ones(tree.n_tips)) - tree.n_tips / 4).argmin()
-    clade = branch_name(tree, alignment.names, stem).replace("stem", "clade")
-    return alignment, label_foreground(tree, alignment.names, clade)
+def from_random_starts(search, objective, name, n_starts):
+    random, base = np.random.default_rng(crc32(name.encode())), search.baseline.values
+    ascents = search.new_ascents(objective)
+    ascents.climb([genes.random_values(random, objective.space, base) for _ in range(n_starts)])
+    ascents.probe()
+    return ascents.optimum.summit.log_likelihood
 
 
-def shortfalls(seed, models, n_starts):
-    """For each model: how far the default is below the best known, and its seconds."""
-    alignment, tree = real_gene(seed) if seed in REAL else simulated_gene(seed)
-    gene = genes.make_gene(alignment, tree, MatrixOptions("F3x4MG", True) if seed in REAL else None)
-    search, random = (
-        genes.make_search(alignment, gene),
-        np.random.default_rng(crc32(str(seed).encode())),
-    )
-    rows = []
-    for name in models:
-        objective = Objective(gene, choose_model(name).on(tree))
+def from_codeml(source, model):
+    keys = dict(zip(("model", "NSsites", "ncatG"), IN_CODEML[model], strict=True))
+    keys |= {"seqfile": "gene.fa", "treefile": "gene.nwk", "outfile": "mlc", "seqtype": 1}
+    keys |= {"CodonFreq": 2, "icode": source.icode, "cleandata": 0, "omega": 1.5, "method": 1}
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / "gene.fa").write_text(source.fasta)
+        newick = re.sub(r":[\d.]+", "", source.newick)
+        (folder / "gene.nwk").write_text(re.sub(r"(?=[#$]1)", " ", newick) + "\n")
+        (folder / "codeml.ctl").write_text("".join(f"{key} = {x}\n" for key, x in keys.items()))
+        run_codeml(folder)
+        return next(iter(log_likelihoods((folder / "mlc").read_text())), None)
+
+
+def study(name, options):
+    """For each model: the default's lnL, whether it converged, its seconds, and its rivals."""
+    source = study_gene(name)
+    alignment, tree = source.read()
+    gene = genes.make_gene(alignment, tree)
+    search, rows = genes.make_search(alignment, gene), []
+    for model in options.models:
+        objective = Objective(gene, choose_model(model).on(tree))
         start = time.process_time()
         default = search.fit(objective).summit
         seconds = time.process_time() - start
-        ascents = search.new_ascents(objective)
-        base = search.baseline.values
-        ascents.climb([genes.random_values(random, objective.space, base) for _ in range(n_starts)])
-        ascents.probe()
-        shortfall = ascents.optimum.summit.log_likelihood - default.log_likelihood
-        rows.append((name, seed, shortfall, default.converged, seconds))
+        path = options.cache / f"{name} {model}.json"
+        known = json.loads(path.read_text()) if path.exists() else {}
+        if options.starts > known.get("starts", 0):
+            known["starts"] = options.starts
+            known["random"] = from_random_starts(search, objective, name, options.starts)
+        if options.codeml and model in IN_CODEML and "codeml" not in known:
+            known["codeml"] = from_codeml(source, model)
+        known["best"] = max(known.get(key, -np.inf) for key in ("best", "random"))
+        known["best"] = max(known["best"], known.get("codeml") or -np.inf, default.log_likelihood)
+        path.write_text(json.dumps(known))
+        rows.append((model, name, default.log_likelihood, default.converged, seconds, known))
     return rows
+
+
+def print_table(by_model):
+    print(
+        "| Model | Within 0.01 of the best | Converged | Mean s | Over 0.002 below codeml "
+        "| Over 0.01 above codeml | Misses |"
+    )
+    print("|---" + "|--:" * 5 + "|---|")
+    for model, rows in by_model.items():
+        gaps = {name: known["best"] - ours for name, ours, _, _, known in rows}
+        misses = [f"{name}: {gap:.2f}" for name, gap in gaps.items() if gap > 0.01]
+        gains = np.array([row[1] - row[4]["codeml"] for row in rows if row[4].get("codeml")])
+        converged, seconds = np.sum([row[2:4] for row in rows], axis=0)
+        print(
+            f"| {model} | {len(rows) - len(misses)} of {len(rows)} | {converged:.0f} "
+            f"| {seconds / len(rows):.2f} | {(gains < -0.002).sum()} of {len(gains)} "
+            f"| {(gains > 0.01).sum()} | {', '.join(misses)} |"
+        )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--genes", type=int, default=60)
-    parser.add_argument("--first-seed", type=int, default=1000)
-    parser.add_argument("--starts", type=int, default=12)
+    parser.add_argument("--genes", type=int, default=200)
+    parser.add_argument("--first-seed", type=int, default=5000)
+    parser.add_argument("--starts", type=int, default=30)
     parser.add_argument("--models", nargs="+", default=MODELS)
-    parser.add_argument("--real", nargs="+", default=(), choices=REAL, help="genes to add")
+    parser.add_argument("--real", nargs="+", default=(), choices=PUBLISHED, help="whole genes")
+    parser.add_argument("--codeml", action="store_true", help="compare with codeml too")
+    parser.add_argument("--cache", type=Path)
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
-    work = partial(shortfalls, models=options.models, n_starts=options.starts)
-    seeds = [*options.real, *range(options.first_seed, options.first_seed + options.genes)]
+    seeds = range(options.first_seed, options.first_seed + options.genes)
     by_model = defaultdict(list)
-    with ProcessPoolExecutor(options.workers) as pool:
-        for rows in pool.map(work, seeds):
-            for name, *row in rows:
-                by_model[name].append(row)
-    print("model       within 0.01  converged  mean s  misses (seed: shortfall)")
-    for name, rows in by_model.items():
-        misses = [f"{seed}: {gap:.2f}" for seed, gap, _, _ in rows if gap > 0.01]
-        converged, seconds = np.sum([row[2:] for row in rows], axis=0)
-        print(
-            f"{name:10} {len(rows) - len(misses):6}/{len(rows):<5} {converged:9.0f} "
-            f"{seconds / len(rows):7.3f}  {', '.join(misses)}"
-        )
+    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(options.workers) as pool:
+        options.cache = options.cache or Path(scratch)
+        options.cache.mkdir(exist_ok=True)
+        for rows in pool.map(partial(study, options=options), [*options.real, *map(str, seeds)]):
+            for model, *row in rows:
+                by_model[model].append(row)
+    print_table(by_model)
 
 
 if __name__ == "__main__":
