@@ -39,14 +39,19 @@ def _column_counts(code: GeneticCode, states: np.ndarray) -> tuple[np.ndarray, n
     return codons[:, :-1], codons[:, :-1] @ to_amino_acid
 
 
-def _categories(codons: np.ndarray, amino_acids: np.ndarray) -> np.ndarray:
-    n_codons, n_amino_acids = (np.count_nonzero(x, axis=1) for x in (codons, amino_acids))
-    return (n_amino_acids > 1) + 2 * (n_codons > n_amino_acids)
+def _categories(code: GeneticCode, states: np.ndarray) -> np.ndarray:
+    # Sorted by amino acid and then by codon, a column shows each kind of variety in neighbours.
+    keys = np.append(64 * code.amino_acids.astype(np.int16) + code.sense, 0).astype(np.int16)
+    columns = keys[states]
+    columns.sort(axis=0)
+    changed_bits = (columns[1:] ^ columns[:-1]) * (columns[:-1] > 0)
+    is_replaced = changed_bits >= 64
+    return is_replaced.any(axis=0) + 2 * ((changed_bits > 0) ^ is_replaced).any(axis=0)
 
 
 def site_categories(alignment: CodonAlignment) -> np.ndarray:
     """Each site's place in CATEGORIES."""
-    return _categories(*_column_counts(alignment.code, states_of(alignment)))
+    return _categories(alignment.code, states_of(alignment))
 
 
 def composition(code: GeneticCode, states: np.ndarray) -> Composition:
@@ -54,7 +59,7 @@ def composition(code: GeneticCode, states: np.ndarray) -> Composition:
     variety = np.clip(np.count_nonzero(amino_acids, axis=1), 1, MOST_AMINO_ACIDS)
     pairs = amino_acids.T.astype(float) @ amino_acids
     return Composition(
-        np.bincount(_categories(codons, amino_acids), minlength=len(CATEGORIES)),
+        np.bincount(_categories(code, states), minlength=len(CATEGORIES)),
         np.bincount(variety - 1, minlength=MOST_AMINO_ACIDS),
         codons.sum(axis=0, dtype=float),
         amino_acids.sum(axis=0, dtype=float),

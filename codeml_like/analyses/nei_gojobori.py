@@ -19,8 +19,8 @@ def counted_distances(alignment: CodonAlignment, patterns: Patterns) -> list[Cou
     table = _padded_table(alignment.code.number)
     states = (alignment.states % len(table)).astype(np.uint16)
     codes = np.ascontiguousarray(states[patterns.codes])
-    rows = []
-    for sequence in range(len(codes)):
+    rows = [CountedDistances(*np.empty((3, 0)))]
+    for sequence in range(1, len(codes)):
         sums = _counting.pair_sums(codes, patterns.counts, table, sequence).T
         n_codons, neighbours, differences = sums[0], sums[1:3], sums[3:]
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -1,5 +1,6 @@
 """The codon matrix in the form that the kernel of pairs takes, for many pairs at once."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ class Structure(NamedTuple):
     kinds: np.ndarray
     is_synonymous: np.ndarray
     has_base: np.ndarray  # (n_states, 12), by position and base
+    places: np.ndarray  # (3, n_states), each state's columns of `has_base`
     differences: np.ndarray  # synonymous and nonsynonymous, between any two states
 
 
@@ -57,13 +59,20 @@ def _read_structure(alignment: CodonAlignment, general: bool, by_base: bool) -> 
     sources, targets, slots, kinds = (x.astype(np.intc) for x in (sources, targets, slots, kinds))
     is_synonymous = (rates.synonymous > 0).astype(np.uint8)
     has_base = np.equal.outer(code.bases, range(4)).reshape(n_states, 12).astype(float)
-    return Structure(n_states, sources, targets, slots, kinds, is_synonymous, has_base, differences)
+    places = np.ascontiguousarray((code.bases + 4 * np.arange(3)).T)
+    return Structure(
+        n_states, sources, targets, slots, kinds, is_synonymous, has_base, places, differences
+    )
 
 
 def pair_bounds(job: Job) -> np.ndarray:
     """(2, n_parameters): the lower and upper bounds of t, the exchange rates and omega."""
-    kappa, omega = job.matrix.fixed_kappa, job.models[0].fixed_omega
-    exchange = [_EXCHANGE] * 5 if job.matrix.general else [_KAPPA]
+    return _bounds(job.matrix.general, job.matrix.fixed_kappa, job.models[0].fixed_omega)
+
+
+@cache
+def _bounds(general: bool, kappa: float | None, omega: float | None) -> np.ndarray:
+    exchange = [_EXCHANGE] * 5 if general else [_KAPPA]
     if kappa is not None:
         exchange = [(kappa, kappa)]
     return np.array([_LENGTH, *exchange, _OMEGA if omega is None else (omega, omega)]).T
@@ -80,8 +89,7 @@ def pair_frequencies(
         weights = counts if model == "Fcodon" else np.ones(counts.shape)
         frequencies = weights / weights.sum(axis=1, keepdims=True)
         return frequencies, frequencies
-    has_base = structure.has_base
-    places = np.nonzero(has_base)[1].reshape(-1, 3).T
+    has_base, places = structure.has_base, structure.places
     table = counts @ has_base / counts.sum(axis=1, keepdims=True)
     if model.startswith("F1x4"):
         table = np.tile(table.reshape(-1, 3, 4).mean(axis=1), 3)

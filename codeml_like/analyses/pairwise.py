@@ -85,8 +85,7 @@ class PairFitter:
     def fit(self, rows: slice) -> Pairs:
         job, block = self._job, self.kernel(rows)
         first, second = self.first[rows], self.second[rows]
-        values, found = self._best_climbs(block, len(first))
-        distances = self._distances(values, found)
+        values, found, distances = self._best_climbs(block, len(first))
         is_free = self._bounds[0] < self._bounds[1]
         errors = posterior = None
         if job.standard_errors:
@@ -104,11 +103,12 @@ class PairFitter:
             first, second, total, converged, is_unreachable, values, distances, errors, posterior
         )
 
-    def _best_climbs(self, block: Any, n_pairs: int) -> tuple[np.ndarray, np.ndarray]:
+    def _best_climbs(self, block: Any, n_pairs: int) -> tuple[np.ndarray, ...]:
         values = np.zeros((n_pairs, self._bounds.shape[1]))
         found = block.fit(np.arange(n_pairs), values)
-        for is_doubtful, starts in self._doubts(values, found):
-            chosen = np.flatnonzero(is_doubtful)
+        distances = self._distances(values, found)
+        for is_doubtful, starts in self._doubts(values[:, 0], distances):
+            chosen = is_doubtful.nonzero()[0]
             for start in starts if len(chosen) else ():
                 moved = _moved(values[chosen], found[chosen], start)
                 known = np.column_stack([values[chosen], found[chosen, 0]])
@@ -116,11 +116,12 @@ class PairFitter:
                 is_better = again[:, 0] > found[chosen, 0] + 1e-7
                 values[chosen[is_better]] = moved[is_better]
                 found[chosen[is_better]] = again[is_better]
-        return values, found
+                distances = self._distances(values, found)
+        return values, found, distances
 
-    def _doubts(self, values: np.ndarray, found: np.ndarray) -> list[tuple[np.ndarray, tuple]]:
+    def _doubts(self, t: np.ndarray, distances: np.ndarray) -> list[tuple[np.ndarray, tuple]]:
         """Which pairs need which further starts."""
-        t, (_, _, dn, ds) = values[:, 0], self._distances(values, found).T
+        dn, ds = distances[:, 2], distances[:, 3]
         is_at_bound, is_short = t >= self._bounds[1, 0], self._n_sites < _FEW_SITES
         is_far = ((t > _FAR_T) | (ds > _FAR_DS)) & ~is_at_bound
         return [
@@ -156,7 +157,7 @@ def pair_warnings(alignment: CodonAlignment, pairs: Pairs) -> Iterator[str]:
         ]
         return listed(shown + [""] * (len(rows) - len(shown)))
 
-    if pairs.is_unreachable.any():
+    if np.count_nonzero(pairs.is_unreachable):
         yield (
             f"{alignment.source}: in {named(pairs.is_unreachable, str)}, some codons cannot change "
             "into each other, because the codons between them have frequency 0. The estimates "

@@ -67,7 +67,8 @@ def grid_posteriors(
     With more than `most_exact` points, the omegas of its clades are sampled.
     """
     grid_sums, moments = GridSums(objective, values, grid), partial(_moments, objective.model)
-    if grid_size(grid) <= most_exact:
+    is_exact = grid_size(grid) <= most_exact
+    if is_exact:
         levels = np.array(list(product(range(10), repeat=grid.n_clades)), dtype=np.intp)
         sums = grid_sums.total(levels, np.zeros(len(levels)), moments)
     else:
@@ -84,6 +85,7 @@ def grid_posteriors(
         grid.weight_axes | grid.omega_axes,
         marginals,
         None if grid.weight_axes else sums.by_weighting,
+        is_sampled=not is_exact,
     )
 
 

@@ -97,11 +97,14 @@ def saturated_log_likelihood(
     if partitions is not None and partitions.any():
         parts = (codes[:, partitions == number] for number in range(partitions.max() + 1))
         return sum(saturated_log_likelihood(part, compatible) for part in parts)
-    # Spellings that mean the same, such as --- and NNN, are one observation.
-    meaning = distinct_columns(compatible.T)[1].astype(np.uint16)
     is_ambiguous = compatible.sum(axis=1) > 1
-    gap_kind = np.where(is_ambiguous, meaning + 1, 0).astype(np.uint16)
-    patterns, groups = (
-        np.bincount(distinct_columns(kind[codes])[1]) for kind in (meaning, gap_kind)
-    )
+    if is_ambiguous.any():
+        # Spellings that mean the same, such as --- and NNN, are one observation.
+        meaning = distinct_columns(compatible.T)[1].astype(np.uint16)
+        gap_kind = np.where(is_ambiguous, meaning + 1, 0).astype(np.uint16)
+        groups = np.bincount(distinct_columns(gap_kind[codes])[1])
+    else:
+        meaning = compatible[:, ::-1].argmax(axis=1).astype(np.uint16)
+        groups = np.array([codes.shape[1]])
+    patterns = np.bincount(distinct_columns(meaning[codes])[1])
     return float(patterns @ np.log(patterns) - groups @ np.log(groups))

@@ -104,6 +104,7 @@ class GridPosterior(NamedTuple):
     axes: dict[str, np.ndarray]
     marginals: dict[str, np.ndarray]
     triangle: np.ndarray | None  # (100,), over the proportions of three classes
+    is_sampled: bool = False  # and not summed over every point
 
 
 class Setting(NamedTuple):

@@ -9,7 +9,7 @@ from ..data.messages import Warn
 from ..engine.parsimony import branch_changes
 from ..engine.patterns import partition_patterns, partition_sizes
 from ..engine.workspace import Workspace
-from ..models.codon_matrix import CodonMatrix
+from ..models.frequencies import counted_frequencies
 from . import support
 from .composition import site_categories
 from .job import Dataset, Job
@@ -32,10 +32,12 @@ def run_job(
     workspace = Workspace(job.threads)
     vectors = VectorReader(job.given) if job.given else None
     datasets = []
-    for dataset in job.datasets:
+    # Thousands of small alignments go faster one stage at a time, while its code is in the cache.
+    described = [_description(job, dataset) for dataset in job.datasets]
+    for dataset, result in zip(job.datasets, described, strict=True):
         prefix = "".join(f"{words}: " for words in [job.describe(dataset)] if words)
         warn, tell = prefixed(warnings.append, prefix), prefixed(progress, prefix)
-        datasets.append(_run_dataset(job, dataset, workspace, vectors, warn, tell, journal))
+        datasets.append(_run_dataset(job, dataset, result, workspace, vectors, warn, tell, journal))
     return Results(job, datasets, list(dict.fromkeys(warnings)))
 
 
@@ -53,6 +55,7 @@ def make_runner(workers: int, journal: Path | None, progress: Callable[[str], No
 def _run_dataset(
     job: Job,
     dataset: Dataset,
+    result: DatasetResult,
     workspace: Workspace,
     vectors: VectorReader | None,
     warn: Warn,
@@ -60,10 +63,6 @@ def _run_dataset(
     journal: Path | None,
 ) -> DatasetResult:
     alignment = dataset.alignment
-    result = _described(job, alignment)._replace(
-        part=f"gene {dataset.gene}" if dataset.gene else None,
-        whole=_described(job, dataset.whole) if dataset.whole and dataset.gene == 1 else None,
-    )
     problems = list(support.alignment_warnings(alignment))
     if job.pairwise:
         from .pairwise import fit_pairs
@@ -107,13 +106,20 @@ def _run_dataset(
     return result
 
 
+def _description(job: Job, dataset: Dataset) -> DatasetResult:
+    return _described(job, dataset.alignment)._replace(
+        part=f"gene {dataset.gene}" if dataset.gene else None,
+        whole=_described(job, dataset.whole) if dataset.whole and dataset.gene == 1 else None,
+    )
+
+
 def _described(job: Job, alignment: CodonAlignment) -> DatasetResult:
     """All that is known before anything is fitted."""
     patterns = partition_patterns(alignment.codons, alignment.compatible, alignment.partitions)
     return DatasetResult(
         alignment,
         patterns,
-        CodonMatrix(job.matrix, alignment, alignment.codons).frequencies,
+        counted_frequencies(job.matrix.frequencies, alignment, alignment.codons)[1],
         saturated_log_likelihood(alignment.codons, alignment.compatible, alignment.partitions),
         site_categories(alignment),
         counted_distances(alignment, patterns),

@@ -8,7 +8,6 @@ from ..data.alignment import CodonAlignment
 from ..data.messages import listed
 from ..data.tree import Tree
 from ..engine.parameters import LENGTHS, Parameter, Space, Values
-from ..engine.patterns import distinct_columns
 from ..models.clocks import MAX_LENGTH
 from .gene import Objective
 from .results import Fit
@@ -70,19 +69,19 @@ def idle_omegas(objective: Objective, alignment: CodonAlignment, values: Values)
 
 
 def alignment_warnings(alignment: CodonAlignment) -> Iterator[str]:
-    firsts, ranks = distinct_columns(alignment.codons.T)
+    firsts: dict[bytes, str] = {}
+    twins = []
+    for name, codons in zip(alignment.names, alignment.codons, strict=True):
+        if (sequence := codons.tobytes()) in firsts:
+            twins.append(f"{name} = {firsts[sequence]}")
+        else:
+            firsts[sequence] = name
     if len(firsts) == 1:
         yield (
             f"{alignment.source}: all sequences are identical, so kappa and omega cannot be "
             "estimated and no test has any power."
         )
-    elif len(firsts) < len(ranks):
-        names = alignment.names
-        twins = [
-            f"{names[row]} = {names[first]}"
-            for row, first in enumerate(firsts[ranks].tolist())
-            if row != first
-        ]
+    elif twins:
         yield (
             f"{alignment.source}: some sequences are identical ({listed(twins)}). All are kept, "
             "but dN/dS between them cannot be estimated."
@@ -94,6 +93,11 @@ def fit_warnings(alignment: CodonAlignment, fit: Fit) -> Iterator[str]:
     name = fit.model.name + (f" on {foreground}" if foreground else "")
     if not fit.converged:
         yield f"{name} did not converge, so its lnL may be short of the maximum."
+    if fit.beb and fit.beb.is_sampled:
+        yield (
+            f"{name}: the BEB grid has too many points to sum, so the omegas of the clades were "
+            "sampled. The BEB probabilities have a small sampling error."
+        )
     if fit.idle:
         yield (
             f"{name}: {listed(fit.idle)} cannot be estimated, since the label is unused or its "

@@ -61,7 +61,7 @@ class CodonAlignment(NamedTuple):
     @property
     def is_clean(self) -> bool:
         """Whether every codon is made of plain bases."""
-        return bool((self.states >= 0).all())
+        return -1 not in self.states.tolist()
 
 
 def renumbered(partitions: np.ndarray) -> np.ndarray:

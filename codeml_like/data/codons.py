@@ -25,7 +25,8 @@ def to_codons(alignment: Alignment, code: GeneticCode, clean: bool, warn: Warn) 
         masked = check_stop_codons(alignment, numbers, triplets, code, warn)
         numbers[:, masked] = UNKNOWN
         triplets = distinct_triplets(numbers)
-    _check_content(source, names, numbers, triplets, clean, warn)
+    if not triplets.are_plain.all():
+        _check_content(source, names, numbers, triplets, clean, warn)
 
     columns = np.arange(numbers.shape[1])
     before_cleaning = None

@@ -1,18 +1,22 @@
 """Every triplet of alignment characters as one number, so that tables can answer for it."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from .bases import MEANINGS
-from .genetic_code import BASES, GeneticCode
+from .genetic_code import BASES, GeneticCode, genetic_code
 
 _SYMBOLS = "".join(sorted(MEANINGS))  # so that numbers and spellings sort alike
 _N_SYMBOLS = len(_SYMBOLS)
 _N_TRIPLETS = _N_SYMBOLS**3
 _SYMBOL_NUMBERS = bytes.maketrans(_SYMBOLS.encode(), bytes(range(_N_SYMBOLS)))
 _BASE_SETS = np.array([[base in MEANINGS[symbol] for base in BASES] for symbol in _SYMBOLS])
+_SYMBOLS_IN = np.indices((_N_SYMBOLS,) * 3).reshape(3, -1).T  # (n_triplets, 3)
+_SPELLINGS = np.array(list(_SYMBOLS)).take(_SYMBOLS_IN).view("U3").ravel()
+_IS_PLAIN = (_BASE_SETS.sum(axis=1) == 1)[_SYMBOLS_IN].all(axis=1)
 _CHUNK = 1 << 18
 
 UNKNOWN = _SYMBOLS.index("?") * (_N_SYMBOLS**2 + _N_SYMBOLS + 1)  # the number of ???
@@ -27,7 +31,7 @@ class Triplets(NamedTuple):
 
     @property
     def are_plain(self) -> np.ndarray:
-        return np.asarray(self.base_sets.sum(axis=(1, 2)) == 3)
+        return _IS_PLAIN.take(self.numbers)
 
     @property
     def are_blank(self) -> np.ndarray:
@@ -35,8 +39,7 @@ class Triplets(NamedTuple):
 
     def compatible(self, code: GeneticCode) -> np.ndarray:
         """(n_triplets, n_states), the sense codons that each triplet may be."""
-        first, second, third = (self.base_sets[:, i, code.bases[:, i]] for i in range(3))
-        return np.ascontiguousarray(first & second & third)
+        return _compatible(code.number).take(self.numbers, axis=0)
 
     def are_stops(self, code: GeneticCode) -> np.ndarray:
         """Whether each triplet can be nothing but a stop, like TAA or TAR."""
@@ -50,6 +53,13 @@ class Triplets(NamedTuple):
         for chunk, indices in _chunks(numbers):
             result[chunk] = table.take(indices)
         return result.reshape(numbers.shape)
+
+
+@cache
+def _compatible(code_number: int) -> np.ndarray:
+    first, second, third = (_BASE_SETS[:, own] for own in genetic_code(code_number).bases.T)
+    table = first[:, None, None] & second[:, None] & third
+    return np.ascontiguousarray(table.reshape(_N_TRIPLETS, -1))
 
 
 def _chunks(numbers: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
@@ -74,10 +84,9 @@ def to_triplets(characters: np.ndarray) -> np.ndarray:
 
 
 def distinct_triplets(numbers: np.ndarray) -> Triplets:
-    counts = np.zeros(_N_TRIPLETS, dtype=np.intp)
+    is_present = np.zeros(_N_TRIPLETS, dtype=bool)
     for _, indices in _chunks(numbers):
-        counts += np.bincount(indices, minlength=_N_TRIPLETS)
-    present = np.flatnonzero(counts)
-    symbols = np.stack(np.unravel_index(present, (_N_SYMBOLS,) * 3), axis=1)
-    spellings = tuple(_SYMBOLS[a] + _SYMBOLS[b] + _SYMBOLS[c] for a, b, c in symbols.tolist())
-    return Triplets(present, spellings, _BASE_SETS[symbols])
+        is_present.put(indices, True)
+    present = is_present.nonzero()[0]
+    base_sets = _BASE_SETS.take(_SYMBOLS_IN[present], axis=0)
+    return Triplets(present, tuple(_SPELLINGS.take(present).tolist()), base_sets)

@@ -13,7 +13,7 @@ from ..data.genetic_code import genetic_code
 from ..engine.autodiff import Number, join, weighted_rows
 from ..engine.parameters import Parameter, Values
 from ..engine.process import StateSpace
-from .frequencies import MUTATION_SELECTION, equilibrium, observed_frequencies, stop_corrected
+from .frequencies import MUTATION_SELECTION, counted_frequencies
 
 if TYPE_CHECKING:
     from .base import CodonModel
@@ -105,10 +105,7 @@ class CodonMatrix:
         self._origin = (options, alignment, codons)
         self.options = options
         self.code = code = alignment.code
-        observed = observed_frequencies(alignment, codons)
-        if options.frequencies.startswith("CF3x4"):
-            observed = stop_corrected(observed, code.bases)
-        self.frequencies = equilibrium(options.frequencies, observed, code.bases)
+        observed, self.frequencies = counted_frequencies(options.frequencies, alignment, codons)
         self._shape = (code.number, 3 if multiple_hits else 1)
         self.space = _changes(*self._shape)
         sources, targets = self.space.sources, self.space.targets

@@ -26,16 +26,16 @@ class Observed(NamedTuple):
 
 def observed_frequencies(alignment: CodonAlignment, codons: np.ndarray) -> Observed:
     """In some rows of `alignment.codons`. Ambiguous codons are shared out by EM."""
-    counts = np.sum(
-        [np.bincount(row, minlength=len(alignment.spellings)) for row in codons], axis=0
-    )
+    counts = np.zeros(len(alignment.spellings))
+    for row in codons:
+        counts += np.bincount(row, minlength=len(counts))
     is_plain = alignment.states >= 0
     base_sets = alignment.base_sets.astype(float)
     compatible = alignment.compatible.astype(float)
     plain_counts = counts * is_plain
     by_position = _normalised(np.einsum("s,spb->pb", plain_counts, base_sets))
     current = Observed(
-        _normalised(plain_counts @ compatible), by_position, by_position.mean(axis=0)
+        _normalised(plain_counts @ compatible), by_position, by_position.sum(axis=0) / 3
     )
     if not counts[~is_plain].any():
         return current
@@ -49,6 +49,16 @@ def observed_frequencies(alignment: CodonAlignment, codons: np.ndarray) -> Obser
         if all(np.linalg.norm(a - b) < _CONVERGED for a, b in zip(current, previous, strict=True)):
             break
     return current
+
+
+def counted_frequencies(
+    model: str, alignment: CodonAlignment, codons: np.ndarray
+) -> tuple[Observed, np.ndarray]:
+    """What `model` takes from some rows of `alignment.codons`, and its equilibrium."""
+    observed, bases = observed_frequencies(alignment, codons), alignment.code.bases
+    if model.startswith("CF3x4"):
+        observed = stop_corrected(observed, bases)
+    return observed, equilibrium(model, observed, bases)
 
 
 def stop_corrected(observed: Observed, bases: np.ndarray) -> Observed:
@@ -76,7 +86,7 @@ def equilibrium(model: str, observed: Observed, bases: np.ndarray) -> np.ndarray
         return observed.codons
     if model.startswith("F1x4"):
         return _normalised(observed.bases[bases].prod(axis=1))
-    return _normalised(observed.by_position[range(3), bases].prod(axis=1))
+    return _normalised(observed.by_position[np.arange(3), bases].prod(axis=1))
 
 
 class SiteFrequencies(NamedTuple):

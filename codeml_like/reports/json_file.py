@@ -101,9 +101,8 @@ def common_dataset(
 
 def _dataset(dataset: DatasetResult) -> dict[str, Any]:
     alignment = dataset.alignment
-    letters = first_residues(alignment)
     return common_dataset(alignment, dataset, dataset.simulations.bootstrap) | {
-        "fits": [_fit(alignment, letters, fit) for fit in dataset.fits],
+        "fits": [_fit(alignment, first_residues(alignment), fit) for fit in dataset.fits],
         "site_support": [
             _contrast(test)
             | {"lost": alignment.columns[lost] + 1, "gained": alignment.columns[gained] + 1}

@@ -149,7 +149,6 @@ class PamlFiles:
                 yield f"\t{given.number}\n" if self._has_several else "\n" * is_blank
             if given.gene:
                 yield _gene_heading(given, dataset) + "\n" * _is_last(given)
-            letters = first_residues(dataset.alignment)
             if dataset.search:
                 from .paml_search import search_rst
 
@@ -165,6 +164,7 @@ class PamlFiles:
 
                     yield from matrix_rst(fit, fit.matrix, dataset.alignment.code)
                 if fit.neb:
+                    letters = first_residues(dataset.alignment)
                     yield from rst_posteriors(fit, letters, dataset.alignment.names[0])
                 if fit.ancestors:
                     from .paml_ancestors import codon_ancestors_rst
@@ -181,7 +181,7 @@ class PamlFiles:
         if given.gene in (None, 1):
             alignment, patterns = (dataset.whole or dataset)[:2]
             counts = paml_data.codon_counts(alignment).sum(axis=0)
-            bases = paml_data.position_frequencies(counts).mean(axis=0)
+            bases = paml_data.position_frequencies(counts).sum(axis=0) / 3
             yield str(given.number) if self._has_several else ""
             yield row("\t%d", (len(alignment.names), alignment.n_sites, patterns.n_patterns))
             yield f"\t{bases[1] + bases[3]:.4f}"
@@ -258,7 +258,7 @@ class PamlFiles:
             return np.where(np.isnan(chosen), _SATURATED, chosen)
 
         for dataset in (d for own in self._datasets for d in (own.whole, own) if d):
-            rows = (distances(*counted) for counted in dataset.counted)
+            rows = (distances(*own) if len(own.dn) else () for own in dataset.counted)
             yield from paml_data.distance_matrix(dataset.alignment.names, 20, rows)
 
     def _fitted_matrices(self, quantity: str) -> Iterator[str]:

@@ -1,24 +1,31 @@
 """The parts of PAML's output that describe the alignment."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 import numpy as np
 
 from ..analyses.results import CountedDistances
 from ..data.alignment import CodonAlignment
-from ..data.genetic_code import AMINO_ACID_NAMES, AMINO_ACIDS, CODONS, STOP
+from ..data.genetic_code import AMINO_ACID_NAMES, AMINO_ACIDS, BASES, CODONS, STOP
 from ..engine.patterns import Patterns, partition_sizes
 from .paml_listing import PATTERNS_HEADING, pattern_counts, sequence_lines, sequence_listing
 from .text import row
 
 _THREE_LETTERS = dict(zip(AMINO_ACIDS + STOP, [*AMINO_ACID_NAMES, "***"], strict=True))
 _SEQUENCES_PER_TABLE = 6
+_TABLE_ORDER = np.arange(64).reshape(4, 4, 4).swapaxes(1, 2).reshape(16, 4)
+_HAS_BASE = np.array([[own == base for own in codon for base in BASES] for codon in CODONS], int)
+_POSITION_TABLE = "".join(
+    f"{label:<12}    T:%7.5f    C:%7.5f    A:%7.5f    G:%7.5f\n"
+    for label in ("position  1:", "position  2:", "position  3:", "Average")
+)
 
 
 def letters(alignment: CodonAlignment, codons: np.ndarray) -> np.ndarray:
     """Codes as ASCII, with one more axis for the three positions."""
     spelt = np.frombuffer("".join(alignment.spellings).encode(), dtype=np.uint8)
-    return spelt.reshape(-1, 3)[codons]
+    return spelt.reshape(-1, 3).take(codons, axis=0)
 
 
 def alignment_listing(alignment: CodonAlignment, patterns: Patterns, verbose: int) -> Iterator[str]:
@@ -48,40 +55,44 @@ def gene_file(alignment: CodonAlignment) -> Iterator[str]:
 def codon_counts(alignment: CodonAlignment) -> np.ndarray:
     """(n_sequences, 64), of the complete codons."""
     number = np.where(alignment.states >= 0, alignment.code.sense[alignment.states], 64)
-    return np.array([np.bincount(number[codons], minlength=65)[:64] for codons in alignment.codons])
+    return np.array([np.bincount(number.take(own), minlength=65)[:64] for own in alignment.codons])
 
 
 def position_frequencies(counts: np.ndarray) -> np.ndarray:
     """(..., 3, 4) from (..., 64) codon counts; zeros where there are no codons."""
-    cube = counts.reshape(*counts.shape[:-1], 4, 4, 4)
-    sums = np.stack([cube.sum(axis=axes) for axes in ((-2, -1), (-3, -1), (-3, -2))], axis=-2)
+    sums = counts.dot(_HAS_BASE).reshape(*counts.shape[:-1], 3, 4)
     return sums / np.maximum(sums.sum(axis=-1, keepdims=True), 1)
 
 
 def code_table(translation: str, counts: np.ndarray, is_sum: bool) -> str:
     """The 64 codons in 16 rows of 4, each with a count per sequence."""
+    cells = counts.T.take(_TABLE_ORDER, axis=0).ravel().tolist()
+    return _code_table_form(translation, len(counts), is_sum) % tuple(cells)
+
+
+@cache
+def _code_table_form(translation: str, n_counts: int, is_sum: bool) -> str:
     form = "%8d" if is_sum else " %3d"
-    width = (20 if is_sum else 10 + 4 * len(counts)) * 4 - 2
-    lines, order = ["-" * width], []
-    for line in range(16):
+    width = (20 if is_sum else 10 + 4 * n_counts) * 4 - 2
+    lines = ["-" * width]
+    for line, codons in enumerate(_TABLE_ORDER.tolist()):
         cells = []
-        for codon in range(line // 4 * 16 + line % 4, line // 4 * 16 + 16, 4):
+        for codon in codons:
             letter = translation[codon]
             label = _THREE_LETTERS[letter] + (f" {letter}" if is_sum else "")
             if line % 4 and translation[codon - 1] == letter:
                 label = " " * len(label)
-            cells.append(f"{label} {CODONS[codon]}" + form * len(counts))
-            order.append(codon)
+            cells.append(f"{label} {CODONS[codon]}" + form * n_counts)
         lines.append(" | ".join(cells))
         if line % 4 == 3:
             lines.append("-" * width)
-    return "\n".join(lines) % tuple(counts.T[order].ravel().tolist()) + "\n"
+    return "\n".join(lines) + "\n"
 
 
 def _position_table(frequencies: np.ndarray) -> str:
-    labels = ("position  1:", "position  2:", "position  3:", "Average     ")
-    form = "".join(f"{label}    T:%7.5f    C:%7.5f    A:%7.5f    G:%7.5f\n" for label in labels)
-    return form % (*frequencies.ravel().tolist(), *(frequencies.sum(axis=0) / 3).tolist())
+    first, second, third = frequencies.tolist()
+    means = [(a + b + c) / 3 for a, b, c in zip(first, second, third, strict=True)]
+    return _POSITION_TABLE % (*first, *second, *third, *means)
 
 
 def usage_tables(alignment: CodonAlignment, counts: np.ndarray) -> Iterator[str]:
@@ -90,7 +101,9 @@ def usage_tables(alignment: CodonAlignment, counts: np.ndarray) -> Iterator[str]
     for start in range(0, len(counts), _SEQUENCES_PER_TABLE):
         yield code_table(translation, counts[start : start + _SEQUENCES_PER_TABLE], False) + "\n"
     yield "Codon position x base (3x4) table for each sequence.\n\n"
-    for index, frequencies in enumerate(position_frequencies(counts)):
+    total = counts.sum(axis=0, keepdims=True)
+    *by_sequence, overall = position_frequencies(np.concatenate([counts, total]))
+    for index, frequencies in enumerate(by_sequence):
         yield f"#{index + 1}: {alignment.names[index]:<15}\n{_position_table(frequencies)}\n"
     if alignment.n_partitions > 1:
         by_gene = np.array([codon_counts(gene).sum(axis=0) for gene in alignment.genes()])
@@ -102,12 +115,11 @@ def usage_tables(alignment: CodonAlignment, counts: np.ndarray) -> Iterator[str]
         yield "Codon position x base (3x4) table for each gene.\n\n\n"
         for number, frequencies in enumerate(position_frequencies(by_gene), 1):
             yield f"Gene #{number}\n{_position_table(frequencies)}\n"
-    total = counts.sum(axis=0)
-    yield "Sums of codon usage counts\n" + code_table(translation, total[None], True)
+    yield "Sums of codon usage counts\n" + code_table(translation, total, True)
     if not alignment.is_clean:
         yield "\n(Ambiguity data are not used in the counts.)\n"
     yield "\n\nCodon position x base (3x4) table, overall\n\n"
-    yield _position_table(position_frequencies(total))
+    yield _position_table(overall)
 
 
 def model_frequencies(alignment: CodonAlignment, frequencies: np.ndarray) -> str:
@@ -124,10 +136,12 @@ def counted_table(alignment: CodonAlignment, counted: Sequence[CountedDistances]
     yield "(Note: This matrix is not used in later ML. analysis.\n"
     yield "Use runmode = -2 for ML pairwise comparison.)\n\n"
     for name, (dn, ds, _) in zip(alignment.names, counted, strict=True):
-        cells = np.full((len(dn), 3), -1.0)
-        np.divide(dn, ds, out=cells[:, 0], where=(dn > 0) & (ds > 0))
-        cells[:, 1], cells[:, 2] = np.fmax(dn, -1), np.fmax(ds, -1)
-        yield f"{name:<20}" + row("%7.4f (%5.4f %5.4f)", cells) + "\n"
+        cells = (
+            "%7.4f (%5.4f %5.4f)"
+            % (n / s if n > 0 and s > 0 else -1, n if n >= 0 else -1, s if s >= 0 else -1)
+            for n, s in zip(dn.tolist(), ds.tolist(), strict=True)
+        )
+        yield f"{name:<20}{''.join(cells)}\n"
 
 
 def distance_matrix(

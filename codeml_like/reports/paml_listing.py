@@ -16,11 +16,12 @@ def sequence_lines(
 ) -> Iterator[str]:
     """Rows of ASCII codes, with a space after each whole group, or with `lead` before it."""
     for name, letters in zip(names, rows, strict=True):
-        flat = letters.ravel()
+        flat = letters.tobytes()
         n_groups = len(flat) // group
-        spaced = np.full((n_groups, group + 1), ord(" "), dtype=np.uint8)
-        spaced[:, lead : lead + group] = flat[: n_groups * group].reshape(-1, group)
-        yield f"{name:<30}  {(spaced.tobytes() + flat[n_groups * group :].tobytes()).decode()}\n"
+        spaced = bytearray(b" ") * (n_groups * (group + 1))
+        for place in range(group):
+            spaced[lead + place :: group + 1] = flat[place : n_groups * group : group]
+        yield f"{name:<30}  {(spaced + flat[n_groups * group :]).decode()}\n"
 
 
 def sequence_listing(
@@ -40,8 +41,9 @@ def sequence_listing(
 
 
 def pattern_counts(patterns: Patterns, verbose: int) -> Iterator[str]:
-    for start in range(0, patterns.n_patterns + 1, 15):
-        yield row(" %4d", patterns.counts[start : start + 15]) + "\n"
+    n_lines, n_left = divmod(patterns.n_patterns, 15)
+    form = (" %4d" * 15 + "\n") * n_lines + " %4d" * n_left + "\n"
+    yield form % tuple(patterns.counts.astype(int).tolist())
     if verbose > 1:
         yield "\n\nSite-to-pattern map: " + row(" %2d", patterns.of_site + 1)
     yield "\n"

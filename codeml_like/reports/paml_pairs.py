@@ -1,6 +1,6 @@
 """Pairwise estimates in every file that shows them, formatted many pairs at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import isfinite
 from typing import Any
 
@@ -23,9 +23,9 @@ _BAYESIAN = (
 )
 
 
-def _chunks(pairs: Pairs) -> Iterator[Pairs]:
-    for start in range(0, len(pairs.first), _AT_ONCE):
-        yield pairs.at(slice(start, start + _AT_ONCE))
+def _chunks(pairs: Pairs) -> Iterable[Pairs]:
+    starts = range(0, len(pairs.first), _AT_ONCE)
+    return (pairs.at(slice(i, i + _AT_ONCE)) for i in starts) if len(starts) > 1 else [pairs]
 
 
 def _free_values(job: Job, pairs: Pairs) -> np.ndarray:

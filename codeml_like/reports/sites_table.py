@@ -27,6 +27,8 @@ def _numbers(column: np.ndarray | None, n_sites: int, form: str = "%.5f") -> lis
 def sites_table(results: Results) -> Iterator[str]:
     yield _COLUMNS.replace(" ", "\t") + "\n"
     for number, dataset in enumerate(results.datasets, 1):
+        if not dataset.fits:
+            continue
         alignment = dataset.alignment
         columns = zip((alignment.columns + 1).tolist(), first_residues(alignment), strict=True)
         places = [f"{site}\t{column}\t{letter}" for site, (column, letter) in enumerate(columns, 1)]

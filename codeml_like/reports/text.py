@@ -20,7 +20,7 @@ VERSION = f"(in paml version 4.10 output format, written by pycodeml {__version_
 
 def row(form: str, numbers: Sequence | np.ndarray) -> str:
     """The numbers, each in the printf format `form`. Adjacent ones may share a format."""
-    flat = np.ravel(numbers).tolist()
+    flat = np.asarray(numbers).ravel().tolist()
     return form * (len(flat) // form.count("%")) % tuple(flat)
 
 

@@ -17,6 +17,7 @@ from codeml_like.analyses.gene import Objective
 from codeml_like.analyses.job import Job
 from codeml_like.analyses.pair_model import pair_bounds
 from codeml_like.analyses.pairwise import PairFitter, fit_pairs
+from codeml_like.control.reader import Control
 from codeml_like.data.errors import InputError
 from codeml_like.engine.parameters import LENGTHS
 from codeml_like.models.catalogue import choose_model
@@ -202,6 +203,13 @@ def write_run(folder, keys):
     keys = {"seqfile": "genes.phy", "outfile": "mlc", "seqtype": 1, "CodonFreq": 2} | keys
     keys = {"model": 0, "NSsites": 0, "fix_alpha": 1, "alpha": 0, "kappa": 2, "omega": 0.4} | keys
     (folder / "codeml.ctl").write_text("".join(f"{key} = {x}\n" for key, x in keys.items()))
+
+
+@pytest.mark.parametrize("number", [6, 7])
+def test_mutation_selection_frequencies_are_refused_by_name(tmp_path, number):
+    write_run(tmp_path, {"runmode": -2, "CodonFreq": number})
+    with pytest.raises(InputError, match=rf"CodonFreq = {number}\b.*not estimated for pairs"):
+        Control(str(tmp_path / "codeml.ctl"), follow_seqfile=True).job()
 
 
 def test_the_files_show_errors_and_posteriors(tmp_path):

@@ -1,6 +1,7 @@
 """Posteriors, tests and counted distances against their definitions."""
 
 from collections import Counter
+from functools import partial
 from itertools import pairwise, permutations, product
 
 import genes
@@ -9,6 +10,7 @@ import pytest
 from reference import codon_model
 from scipy import special, stats
 
+from codeml_like.analyses import fit_description
 from codeml_like.analyses.chibar import chi2_survival, chibar2_p_value
 from codeml_like.analyses.gene import Objective
 from codeml_like.analyses.job import Dataset, Job
@@ -81,6 +83,16 @@ def clade_posteriors(name, n_clades, **options):
     values = genes.random_values(np.random.default_rng(1), objective.space, {LENGTHS: tree.lengths})
     found = grid_posteriors(objective, values, objective.model.grid(), **options)
     return np.hstack([found.sites.classes.ravel(), found.triangle, *found.marginals.values()])
+
+
+@pytest.mark.parametrize("is_sampled", [False, True])
+def test_a_run_says_when_its_grid_is_sampled(monkeypatch, is_sampled):
+    if is_sampled:
+        sampled = partial(grid_posteriors, most_exact=0, n_draws=100)
+        monkeypatch.setattr(fit_description, "grid_posteriors", sampled)
+    alignment, tree = small_gene(15)
+    warnings = run_job(Job((Dataset(alignment, (tree,)),), (choose_model("CmC"),))).warnings
+    assert any(w.startswith("CmC: the BEB") and "sampled" in w for w in warnings) == is_sampled
 
 
 @pytest.mark.parametrize(("name", "n_clades", "n_draws"), [("CmC", 3, 600), ("CmD", 2, 80)])
