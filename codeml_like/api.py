@@ -5,14 +5,17 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from .analyses.job import Job
+from .control.opening import UNCHANGED, Changes
 from .control.reader import Control
-from .reports.files import check_paths, clear_outputs, write_files
+from .control.yn00_keys import is_for_yn00
+from .reports.files import check_outputs, check_paths, clear_outputs, write_files
 from .reports.options import is_stream
 
 if TYPE_CHECKING:
     from .analyses.results import Results
     from .analyses.site_job import SiteJob
     from .analyses.site_results import SiteResults
+    from .control.yn00 import Yn00Control
 
 AnyJob = TypeVar("AnyJob", Job, "SiteJob")
 
@@ -20,14 +23,43 @@ AnyJob = TypeVar("AnyJob", Job, "SiteJob")
 class Run(NamedTuple):
     """A finished run, and its two forms for standard output."""
 
-    results: "Results | SiteResults | None"  # None if there was nothing to analyse
+    results: "Results | SiteResults | None"  # None if no model was fitted
     brief_summary: Iterable[str]
     pipeline_log: Iterable[str]
     more_files: tuple[str, ...] = ()  # whose names depend on the data
 
 
+def read_control(
+    name: str, program: str | None = None, changes: Changes = UNCHANGED
+) -> "Control | Yn00Control":
+    """As the PAML `program` would read it. Without one, the file tells which it is for."""
+    if program == "yn00" or (not program and changes.text is None and is_for_yn00(name)):
+        from .control.yn00 import Yn00Control
+
+        return Yn00Control(name, not program, changes)
+    return Control(name, not program, program or "codeml", changes)
+
+
+def check_control(control: "Control | Yn00Control") -> Iterable[str]:
+    """How the inputs are read, without fitting or writing."""
+    from .reports.job_description import describe_job, describe_site_job, finished_description
+
+    check_outputs(control.output, control.inputs)
+    if not isinstance(control, Control):
+        from .reports.yn00_summary import job_lines
+
+        pairs, _ = control.job(), control.verbose
+        return finished_description(job_lines(pairs), (), control.output, pairs.warnings)
+    if control.sole_output:
+        return control.file_job().description
+    if control.has_site_job:
+        return describe_site_job(control.site_job(), control.output)
+    job = control.simulation_job() if control.is_for_simulate else control.job()
+    return describe_job(job, control.output)
+
+
 def run_control(
-    control: Control,
+    control: "Control | Yn00Control",
     *,
     threads: int | None = None,
     default_threads: int = 1,
@@ -39,7 +71,9 @@ def run_control(
     journal = None if is_stream(output.outfile) else output.journal
     clear_outputs(output, control.inputs)
     progress("reading")
-    if control.sole_output:
+    if not isinstance(control, Control):
+        run, contents = _yn00_files(control, threads, default_threads, start)
+    elif control.sole_output:
         files = control.file_job(seed)
         run, contents = Run(None, files.log, files.log), files.contents
     elif control.has_site_job:
@@ -57,6 +91,21 @@ def run_control(
     check_paths([paths[name] for name in run.more_files], control.inputs)
     write_files((path, contents[name]) for name, path in paths.items())
     return run
+
+
+def _yn00_files(
+    control: "Yn00Control", threads: int | None, default_threads: int, start: float
+) -> tuple[Run, dict]:
+    from .analyses.yn00 import run_yn00_job
+    from .reports.yn00 import yn00_files
+    from .reports.yn00_summary import yn00_json, yn00_log, yn00_summary
+
+    job, verbose = control.job(default_threads), control.verbose
+    results = run_yn00_job(job._replace(threads=threads or job.threads))
+    summary = yn00_summary(job, results)
+    contents = yn00_files(job, results, control.output.seqfile, verbose)
+    contents |= {".json": yn00_json(job, results), ".summary.txt": summary}
+    return Run(None, summary, yn00_log(job, results, time.monotonic() - start)), contents
 
 
 def _codon_files(results: "Results", control: Control, start: float) -> tuple[Run, dict]:

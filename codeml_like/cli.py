@@ -97,17 +97,9 @@ def _resources(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def _run(options: argparse.Namespace) -> None:
-    from .api import run_control
-    from .control.reader import Control
-    from .control.yn00_keys import is_for_yn00
+    from .api import read_control, run_control
 
-    if is_for_yn00(options.control):
-        from .yn00 import run_yn00
-
-        cores = _resources(options)["default_threads"]
-        say("".join(run_yn00(options.control, True, options.threads, cores)[1]), sys.stdout)
-        return
-    control = Control(options.control, follow_seqfile=True)
+    control = read_control(options.control)
     with progress_line() as progress:
         run = run_control(control, progress=progress, **_resources(options))
     outfile = printable(str(control.output.outfile))
@@ -132,41 +124,17 @@ def _simulate(options: argparse.Namespace) -> None:
 
 
 def _drop_in(options: argparse.Namespace) -> None:
-    from .api import run_control
-    from .control.reader import Control
+    from .api import read_control, run_control
 
-    control = Control(options.control, program=options.command)
+    control = read_control(options.control, options.command)
     run = run_control(control, threads=options.threads, seed=options.seed)
     say("".join(run.pipeline_log), sys.stdout)
 
 
-def _yn00(options: argparse.Namespace) -> None:
-    from .yn00 import run_yn00
-
-    say("".join(run_yn00(options.control, False, options.threads)[0]), sys.stdout)
-
-
 def _check(options: argparse.Namespace) -> None:
-    from .control.reader import Control
-    from .control.yn00_keys import is_for_yn00
-    from .reports.files import check_outputs
-    from .reports.job_description import describe_job, describe_site_job
+    from .api import check_control, read_control
 
-    if is_for_yn00(options.control):
-        from .yn00 import check_yn00
-
-        say("".join(check_yn00(options.control)), sys.stdout)
-        return
-    control = Control(options.control, follow_seqfile=True)
-    check_outputs(control.output, control.inputs)
-    if control.sole_output:
-        lines = iter(control.file_job().description)
-    elif control.has_site_job:
-        lines = describe_site_job(control.site_job(), control.output)
-    else:
-        job = control.simulation_job() if control.is_for_simulate else control.job()
-        lines = describe_job(job, control.output)
-    say("".join(lines), sys.stdout)
+    say("".join(check_control(read_control(options.control))), sys.stdout)
 
 
 def _chibar2(options: argparse.Namespace) -> None:
@@ -216,7 +184,7 @@ _ACTIONS = {
     "simulate": _simulate,
     "codeml": _drop_in,
     "baseml": _drop_in,
-    "yn00": _yn00,
+    "yn00": _drop_in,
     "chibar2": _chibar2,
     "embeddable": _embeddable,
     "check": _check,

@@ -12,7 +12,6 @@ from ..data.errors import InputError
 from ..data.genetic_code import CODONS, N_CODES, GeneticCode, genetic_code
 from ..data.limits import check_alignment_size
 from ..data.messages import Warn
-from ..data.text import read_text
 from ..data.tree import Tree
 from ..data.tree_reader import WrittenTree, build_tree, has_nexus_tree, parse_trees, read_tip_names
 from .data_set_keys import tree_source
@@ -134,7 +133,7 @@ class DatasetReader:
 
     def _text(self, file: NamedFile) -> str:
         if self._last_read is None or self._last_read[0] != file:
-            self._last_read = (file, read_text(file.path, file.name))
+            self._last_read = (file, file.read())
         return self._last_read[1]
 
     def _trees(self, job: Job, alignment: CodonAlignment) -> tuple[Tree, ...]:

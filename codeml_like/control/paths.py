@@ -5,16 +5,21 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from ..data.text import read_text
 from .syntax import Settings
 
 
 class NamedFile(NamedTuple):
     name: str  # as the user wrote it
     path: Path
+    text: str | None = None  # if it is in memory, and not at `path`
 
     @property
     def is_present(self) -> bool:
         return os.path.exists(self.path)
+
+    def read(self) -> str:
+        return read_text(self.path, self.name) if self.text is None else self.text
 
 
 def _readings(value: str) -> list[str]:
@@ -42,17 +47,6 @@ def input_file(settings: Settings, key: str, base: Path) -> NamedFile | None:
             if name and os.path.exists(_path(base, spelling)):
                 return NamedFile(name, _path(base, spelling))
     return NamedFile(readings[0], _path(base, readings[0]))
-
-
-def base_folder(settings: Settings, control: Path, follow_seqfile: bool) -> Path:
-    """Where relative paths start: beside the control file if the alignment is only there."""
-
-    def has_seqfile(folder: Path) -> bool:
-        seqfile = input_file(settings, "seqfile", folder)
-        return seqfile is not None and seqfile.is_present
-
-    moves = follow_seqfile and not has_seqfile(Path()) and has_seqfile(control.parent)
-    return control.parent if moves else Path()
 
 
 def output_file(settings: Settings, key: str, base: Path) -> NamedFile | None:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..analyses.job import DEFAULT_SEED, Job
 from ..data.errors import InputError
-from ..data.limits import MAX_CONTROL_BYTES, MAX_SEED, MAX_THREADS
-from ..data.text import parse_number, read_text
+from ..data.limits import MAX_SEED, MAX_THREADS
+from ..data.text import parse_number
 from ..reports.options import Asked, OutputOptions, aaml_files, baseml_files, codeml_files
 from . import tree_keys
 from .codon_checks import check_against_data, check_analyses
@@ -14,9 +14,10 @@ from .codon_keys import codon_options
 from .data_set_keys import sole_output
 from .datasets import DatasetReader
 from .given_values import read_given_values
-from .paths import base_folder, input_file, output_file
+from .opening import UNCHANGED, Changes, open_control
+from .paths import input_file
 from .simulation_keys import analysis_options
-from .syntax import Settings
+from .syntax import KEYS
 
 if TYPE_CHECKING:
     from ..analyses.site_job import SiteJob
@@ -24,28 +25,21 @@ if TYPE_CHECKING:
 
 
 class Control:
-    """A control file. Its outputs are known at once, even if `job` will find it faulty.
+    """A control file. Its outputs are known at once, even if `job` will find it faulty."""
 
-    Relative paths start from the working directory, as in codeml. With `follow_seqfile` they
-    start from the control file's folder when the alignment is found only there.
-    """
-
-    def __init__(self, name: str, follow_seqfile: bool = False, program: str = "codeml") -> None:
+    def __init__(
+        self,
+        name: str,
+        follow_seqfile: bool = False,
+        program: str = "codeml",
+        changes: Changes = UNCHANGED,
+    ) -> None:
         self._warnings: list[str] = []
         self._warn = self._warnings.append
-        path = Path(name)
-        # Comments and file names may be in any encoding, as codeml takes them byte by byte.
-        text = read_text(path, name, MAX_CONTROL_BYTES, errors="surrogateescape")
-        if path.suffix.lower() in (".bf", ".ibf"):
-            raise InputError(
-                f"{name}: HyPhy batch files are not read. Write a control file, as pycodeml init "
-                "does, with models = Nonsynonymous(3) Dual(3x3) or models = RELAX_null RELAX. "
-                "docs/from-hyphy.md gives the key for each of HyPhy's options."
-            )
-        self._settings = settings = Settings(text, name, self._warn)
-        base = base_folder(settings, path, follow_seqfile)
-        self._seqfile = input_file(settings, "seqfile", base)
-        self._treefile = input_file(settings, "treefile", base)
+        path, opened = Path(name), open_control(name, follow_seqfile, changes, KEYS, self._warn)
+        self._settings = settings = opened.settings
+        base, self._seqfile = opened.base, opened.seqfile
+        self._treefile = changes.treefile or input_file(settings, "treefile", base)
         self._fitnesses = input_file(settings, "fitnesses", base)
         self._datasets = DatasetReader(settings, self._seqfile, self._treefile, self._warn)
         named = [file.path for file in (self._seqfile, self._treefile, self._fitnesses) if file]
@@ -59,15 +53,12 @@ class Control:
         self._given = base / ("in.baseml" if self.has_nucleotides else "in.codeml")
         self.inputs = [path, self._given, *named]
 
-        outfile = output_file(settings, "outfile", base)
-        if outfile is None:
-            raise settings.mistake or settings.error("outfile", "name the main output file.")
         pairwise = self._first_number("runmode") in (tree_keys.PAIRS, tree_keys.BAYESIAN_PAIRS)
         verbose = self._lenient("verbose", 1)
         self.sole_output = sole_output(settings)  # in place of an analysis
         self.output = OutputOptions(
-            base,
-            outfile.path,
+            opened.folder,
+            opened.outfile,
             (self.sole_output,) if self.sole_output else self._side_files(pairwise, verbose),
             pairwise,
             verbose,

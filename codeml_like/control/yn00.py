@@ -6,12 +6,10 @@ from ..analyses.yn00 import Yn00Job
 from ..data.alignment import Alignment, CodonAlignment
 from ..data.codons import to_codons
 from ..data.errors import InputError
-from ..data.limits import MAX_CONTROL_BYTES, MAX_THREADS, check_limit
-from ..data.text import read_text
+from ..data.limits import MAX_THREADS, check_limit
 from ..reports.options import SUFFIXES, OutputOptions
 from .datasets import DatasetReader
-from .paths import base_folder, input_file, output_file
-from .syntax import Settings
+from .opening import UNCHANGED, Changes, open_control
 from .yn00_keys import YN00_KEYS
 
 MAX_PAIRS = 2_000_000  # in all data sets; each takes a kilobyte of output
@@ -21,21 +19,20 @@ _FILES = ("rst", "rst1", "rub", "2YN.dN", "2YN.dS", "2YN.t", *SUFFIXES[:2])
 class Yn00Control:
     """Its outputs are known at once, even if `job` will find it faulty."""
 
-    def __init__(self, name: str, follow_seqfile: bool) -> None:
+    def __init__(self, name: str, follow_seqfile: bool, changes: Changes = UNCHANGED) -> None:
         self._warnings: list[str] = []
         self._warn = self._warnings.append
-        path = Path(name)
-        text = read_text(path, name, MAX_CONTROL_BYTES, errors="surrogateescape")
-        self._settings = settings = Settings(text, name, self._warn, YN00_KEYS)
-        base = base_folder(settings, path, follow_seqfile)
-        seqfile = input_file(settings, "seqfile", base)
-        outfile = output_file(settings, "outfile", base)
-        if outfile is None:
-            raise settings.mistake or settings.error("outfile", "name the main output file.")
+        opened = open_control(name, follow_seqfile, changes, YN00_KEYS, self._warn)
+        self._settings = settings = opened.settings
+        path, seqfile = Path(name), opened.seqfile
         self._reader = DatasetReader(settings, seqfile, None, self._warn)
         self.inputs = [path, seqfile.path] if seqfile else [path]
         self.output = OutputOptions(
-            base, outfile.path, _FILES, pairwise=True, seqfile=seqfile.name if seqfile else ""
+            opened.folder,
+            opened.outfile,
+            _FILES,
+            pairwise=True,
+            seqfile=seqfile.name if seqfile else "",
         )
 
     @property

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from ..data.limits import MAX_CONTROL_BYTES
-from ..data.text import read_text
+from .opening import control_text
 from .syntax import KEYS, Settings
 
 _ONLY_YN00 = ("weighting", "commonkappa", "commonf3x4", "pairkappa")
@@ -15,8 +14,7 @@ def is_for_yn00(name: str) -> bool:
     path = Path(name)
     if not path.is_file():  # a pipe can be read only once
         return False
-    text = read_text(path, name, MAX_CONTROL_BYTES, errors="surrogateescape")
-    settings = Settings(text, name, lambda _: None, (*KEYS, *_ONLY_YN00))
+    settings = Settings(control_text(name), name, lambda _: None, (*KEYS, *_ONLY_YN00))
     if "seqtype" in settings:
         return False
     return "yn00" in path.name.lower() or any(key in settings for key in _ONLY_YN00)

@@ -17,14 +17,18 @@ from shared import SHARED, needs_shared
 
 from codeml_like.analyses import yn00 as analysis
 from codeml_like.analyses.yn00_formulas import corrected
+from codeml_like.api import read_control, run_control
 from codeml_like.control import yn00 as control
 from codeml_like.control.yn00_keys import is_for_yn00
 from codeml_like.reports.long_tables import long_table
-from codeml_like.yn00 import run_yn00
 
 PAML = shutil.which("yn00", path="/usr/lib/paml/bin")
 GENE = simulate(seed=2, n_codons=300)
 SATURATED = {"a": "ATGAAACCCGGGTTTCTA", "b": "ATGAAACCCGGGTTTCTA", "c": "CCCCCCAAAAAACCCGGG"}
+
+
+def run_yn00():
+    run_control(read_control("yn00.ctl", "yn00"))
 
 
 def write(alignment, name="yn00.ctl", **keys):
@@ -35,7 +39,7 @@ def write(alignment, name="yn00.ctl", **keys):
 
 def run(alignment, **keys):
     write(alignment, **keys)
-    run_yn00("yn00.ctl", False, None)
+    run_yn00()
     return read_json(".", "yn")
 
 
@@ -166,17 +170,17 @@ def test_biopython_reads_the_values_of_the_json(shims):
 def test_a_refusal_leaves_no_old_results(alignment, keys, phrase):
     run(SEQUENCES)
     write(alignment, **keys)
-    assert phrase in refusal(run_yn00, "yn00.ctl", False, None)
+    assert phrase in refusal(run_yn00)
     assert sorted(os.listdir()) == ["gene.phy", "yn", "yn00.ctl"] and not Path("yn").read_text()
 
 
 def test_inputs_are_not_overwritten_and_pairs_are_limited(monkeypatch):
     write(SEQUENCES, outfile="gene.phy")
-    assert "is an input" in refusal(run_yn00, "yn00.ctl", False, None)
+    assert "is an input" in refusal(run_yn00)
     assert Path("gene.phy").read_text() == phylip(SEQUENCES)
     write(SEQUENCES)
     monkeypatch.setattr(control, "MAX_PAIRS", 9)
-    assert "10 pairs" in refusal(run_yn00, "yn00.ctl", False, None)
+    assert "10 pairs" in refusal(run_yn00)
 
 
 @pytest.mark.parametrize(
