@@ -65,6 +65,7 @@ cdef class Chart(Landscape):
         """The heights at the start and at the top, and the angles there."""
         cdef Climb climb = None
         cdef idx _, n_rests = 0
+        cdef double before
         self.bridge_share = 0
         x = np.array(angles)
         start = Climb(self, x).height
@@ -73,7 +74,8 @@ cdef class Chart(Landscape):
                 climb = Climb(self, x)
             elif n_rests:
                 break
-            n_rests += climb.run(tolerance, LEG)
+            before = climb.here.height
+            n_rests += climb.run(tolerance, LEG) or climb.here.height < before + tolerance
             x = climb.x
             if n_rests > 2:
                 break
