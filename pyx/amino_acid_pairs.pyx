@@ -9,19 +9,9 @@ import numpy as np
 
 from libc.math cimport NAN, exp, fabs, isnan, log, sqrt
 from libc.stdint cimport uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
-from vector cimport idx
-
-cdef extern from "spectra.h" nogil:
-    enum: BATCH
-    ctypedef struct Square:
-        double at[20][20]
-    int lowest_bit(uint64_t bits)
-    # For BATCH rows of frequencies: eigenvalues, and eigenvectors in columns.
-    void batch_spectra(
-        const double *exchange, const double *frequencies, double *values, Square *vectors
-    )
+from vector cimport Kernels, fill_offsets, idx, widest_kernels
 
 cdef enum:
     N = 20
@@ -34,14 +24,23 @@ cdef double REACH = 0.25  # of a window, to each side in log time
 cdef double SPACING = 0.25
 N_TERMS, LEAST_CHANCE, WINDOW_REACH, WINDOW_SPACING = TERMS, NOISE, REACH, SPACING
 
+include "amino_acid_series.pxi"
 include "amino_acid_climb.pxi"
 
-# The 190 kinds of change, numbered.
-cdef unsigned char[N * N] CELL_OF
-cdef unsigned char[CELLS][2] STATES_OF
-for number, (one, another) in enumerate(zip(*np.tril_indices(N, -1))):
-    CELL_OF[N * one + another] = CELL_OF[N * another + one] = number
-    STATES_OF[number][0], STATES_OF[number][1] = one, another
+cdef unsigned short[N * N] LOWER_PLACE  # of an entry in a matrix, or of its mirror image
+for one, another in np.ndindex(N, N):
+    LOWER_PLACE[N * one + another] = N * max(one, another) + min(one, another)
+
+# Each shift of a de Bruijn sequence has its own top six bits.
+cdef uint64_t DE_BRUIJN = 0x03F79D71B4CB0A89
+cdef unsigned char[64] SHIFT_OF
+cdef int shift
+for shift in range(64):
+    SHIFT_OF[(DE_BRUIJN << shift) >> 58] = shift
+
+
+cdef inline idx lowest_bit(uint64_t bits) noexcept nogil:
+    return SHIFT_OF[(DE_BRUIJN * (bits & ~(bits - 1))) >> 58]
 
 
 cdef struct Pair:
@@ -105,43 +104,47 @@ cdef class Pairs:
         cdef double[::1] out = result
         cdef int[::1] changes = np.empty(self.states.shape[1], np.intc)
         cdef Pair pair = Pair(own, 0, 0, &changes[0])
-        cdef Series series
+        room = np.empty(sizeof(Series) + 64, np.uint8)
+        cdef Series *series = series_in(room, self.shape)
         cdef idx n, which
         cdef bint is_exact
         with nogil:
-            prepare(&series, self.shape)
             for n in range(others.shape[0]):
                 self.compare(&pair, others[n])
                 out[n], which = self.look_up(&pair, &is_exact), 0 if is_shared else n
                 if not (is_shared and is_exact):
-                    self.expand(&pair, &values[which, 0], &vectors[which, 0, 0], &series)
-                    out[n] = self.climb(&pair, &series, out[n])
+                    self.list_cells(&pair, series)
+                    set_spectrum(series, &values[which, 0], &vectors[which, 0, 0])
+                    out[n] = self.climb(&pair, series, out[n])
         return result
 
-    def with_own_frequencies(self, idx own, const double[:, ::1] exchange):
-        """To the sequences before it; NaN where the eigenvectors need more care."""
+    def with_own_frequencies(self, idx own, rates, weights):
+        """To the sequences before it; NaN where it takes eigenvectors to be accurate."""
         result = np.empty(own)
         cdef double[::1] out = result
         cdef int[::1] changes = np.empty(self.states.shape[1], np.intc)
         cdef Pair pair = Pair(own, 0, 0, &changes[0])
-        cdef Series series
-        cdef double frequencies[BATCH][N]
-        cdef double values[BATCH][N]
-        cdef Square vectors[BATCH]
-        cdef idx other, lane
+        room = np.empty(sizeof(Series) + 64, np.uint8)
+        cdef Series *series = series_in(room, self.shape)
+        cdef const double[:, ::1] exchange = rates.exchange, exit_sums = rates.exit_sums
+        cdef const double[::1] margins = rates.margins
+        cdef const double[:, :, ::1] polynomials = weights.polynomials
+        cdef const double[:, ::1] errors = weights.errors, to_terms = weights.to_terms
+        series.polynomials, series.errors = &polynomials[0, 0, 0], &errors[0, 0]
+        series.to_terms = &to_terms[0, 0]
+        series.first_centre, series.n_windows = weights.first_centre, len(errors)
+        cdef double frequencies[N]
+        cdef double exits[N]
+        cdef idx other
         cdef bint is_exact
         with nogil:
-            prepare(&series, self.shape)
             for other in range(own):
-                if other % BATCH == 0:
-                    for lane in range(BATCH):
-                        self.pool(own, min(other + lane, own - 1), frequencies[lane])
-                    batch_spectra(&exchange[0, 0], frequencies[0], values[0], vectors)
-                lane, out[other] = other % BATCH, NAN
-                if not isnan(values[lane][0]):
-                    self.compare(&pair, other)
-                    self.expand(&pair, values[lane], vectors[lane].at[0], &series)
-                    out[other] = self.climb(&pair, &series, self.look_up(&pair, &is_exact))
+                self.compare(&pair, other)
+                self.list_cells(&pair, series)
+                self.pool(&pair, &self.counts[0, 0], frequencies)
+                self.pool(&pair, &exit_sums[0, 0], exits)
+                set_matrix(series, &exchange[0, 0], frequencies, exits, &margins[0])
+                out[other] = self.climb(&pair, series, self.look_up(&pair, &is_exact))
         return result
 
     def with_equal_input(self, idx own):
@@ -150,30 +153,33 @@ cdef class Pairs:
         cdef double[::1] out = result
         cdef int[::1] changes = np.empty(self.states.shape[1], np.intc)
         cdef Pair pair = Pair(own, 0, 0, &changes[0])
-        cdef Series series
+        room = np.empty(sizeof(Series) + 64, np.uint8)
+        cdef Series *series = series_in(room, self.shape)
         cdef double frequencies[N]
         cdef double value, spread
         cdef idx other, i
         with nogil:
-            prepare(&series, self.shape)
-            series.values, series.n_values, series.n_cells = &value, 1, N + 1
+            series.values, series.n_terms, series.n_cells = &value, 1, whole_vectors(N + 1)
+            for i in range(N, series.n_cells):
+                series.terms[0][i], series.counts[i] = -1, 0
             for other in range(own):
                 self.compare(&pair, other)
-                self.pool(own, other, frequencies)
+                self.pool(&pair, &self.counts[0, 0], frequencies)
                 self.count_unchanged(&pair, series.counts)
                 spread = 1e-30
                 for i in range(N):
-                    series.terms[i] = 1 - frequencies[i]
+                    series.terms[0][i] = 1 - frequencies[i]
                     spread += frequencies[i] * (1 - frequencies[i])
-                value, series.terms[N], series.counts[N] = -1 / spread, -1, pair.n_changes
-                out[other] = self.climb(&pair, &series, exp(self.starts[pair.n_changes]))
+                value, series.counts[N] = -1 / spread, pair.n_changes
+                out[other] = self.climb(&pair, series, exp(self.starts[pair.n_changes]))
         return result
 
-    cdef void pool(self, idx own, idx other, double *frequencies) noexcept nogil:
+    cdef void pool(self, const Pair *pair, const double *sums, double *means) noexcept nogil:
+        """The mean for a site of the pair, from N sums over the sites of each sequence."""
         cdef double share = 0.5 / self.states.shape[1]
         cdef idx i
         for i in range(N):
-            frequencies[i] = (self.counts[own, i] + self.counts[other, i]) * share
+            means[i] = (sums[N * pair.own + i] + sums[N * pair.other + i]) * share
 
     cdef void compare(self, Pair *pair, idx other) noexcept nogil:
         cdef const unsigned char *first = &self.states[pair.own, 0]
@@ -226,33 +232,33 @@ cdef class Pairs:
         for n in range(N):
             counts[n] = self.counts[pair.own, n] - lost[n]
 
-    cdef void expand(
-        self, const Pair *pair, const double *values, const double *vectors, Series *series
-    ) noexcept nogil:
-        cdef int table[CELLS]
-        cdef uint64_t bits
-        cdef idx n, cell, word, n_cells = N
-        memset(table, 0, sizeof(table))
+    cdef void list_cells(self, const Pair *pair, Series *series) noexcept nogil:
+        cdef unsigned char cell_of[N * N]  # 0 until the change is met
+        cdef idx n, cell, n_cells = N
+        cdef unsigned place
+        cdef bint is_new
+        memset(cell_of, 0, sizeof(cell_of))
+        memset(series.counts, 0, min(N + LANES + pair.n_changes, CELLS) * sizeof(double))
         for n in range(pair.n_changes):
-            cell = CELL_OF[pair.changes[n]]
-            table[cell] += 1
-        for word in range(3):
-            bits = 0
-            for n in range(64):
-                bits |= <uint64_t>(table[64 * word + n] > 0) << n
-            while bits:
-                cell = 64 * word + lowest_bit(bits)
-                series.counts[n_cells] = table[cell]
-                memcpy(series.states[n_cells], STATES_OF[cell], 2)
-                n_cells, bits = n_cells + 1, bits & (bits - 1)
+            place = LOWER_PLACE[pair.changes[n]]
+            cell = cell_of[place]
+            is_new = cell == 0
+            cell += is_new * n_cells  # a branch here would be unpredictable
+            n_cells += is_new
+            cell_of[place], series.places[cell] = cell, place
+            series.counts[cell] += 1
+        series.n_cells = whole_vectors(n_cells)
+        for cell in range(n_cells, series.n_cells):
+            series.places[cell] = 0
         self.count_unchanged(pair, series.counts)
-        series.values, series.vectors, series.n_values, series.n_cells = values, vectors, N, n_cells
 
     cdef double climb(self, const Pair *pair, Series *series, double start) noexcept nogil:
         cdef double raw = pair.n_changes / <double>self.states.shape[1]
         # On the plateau of saturation, a start could lie beyond a dip from the nearest peak.
         start = min(start, self.latest_start)
-        return summit(series, start, raw, self.longest) if raw else 0
+        # What `slopes_at` commonly comes to ask, so that it seldom has to try twice.
+        cdef double tolerance = TRUNCATION * raw * sqrt(pair.n_changes) / 25
+        return summit(series, start, raw, self.longest, tolerance) if raw else 0
 
 
 cdef inline double root(const double *terms, double *bend) noexcept nogil:

@@ -93,6 +93,7 @@ def test_every_pair_is_at_a_root_or_a_bound(run, gene, monkeypatch, model, kind,
     monkeypatch.setattr(gene, "matrix", (exchange, frequencies))
     tree = proteins.random_tree(19, random, 0.15)
     sequences = proteins.simulate(tree, exchange, frequencies, n_sites, random)
+    sequences = {"repeat": list(sequences.values())[7], **sequences}
     found = run(sequences, model=model, alpha=shape, runmode=-2).datasets[0].distances
     letters = list(sequences.values())
     for row, column in zip(*np.tril_indices(len(letters), -1), strict=True):
