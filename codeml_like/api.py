@@ -64,6 +64,7 @@ def run_control(
     threads: int | None = None,
     default_threads: int = 1,
     seed: int | None = None,
+    scheduler: str | None = None,
     progress: Callable[[str], None] = lambda _: None,
 ) -> Run:
     """`threads` and `seed` override the control file's."""
@@ -80,11 +81,13 @@ def run_control(
         from .analyses.site_run import run_site_job
 
         site_job = _overridden(control.site_job(default_threads), threads, seed)
+        site_job = site_job._replace(scheduler=scheduler)
         run, contents = _site_files(run_site_job(site_job, progress, journal), control, start)
     else:
         from .analyses.run import run_job
 
         job = _overridden(control.job(default_threads), threads, seed)
+        job = job._replace(scheduler=scheduler)
         run, contents = _codon_files(run_job(job, progress, journal), control, start)
     progress("writing")
     paths = {name: output.folder / name for name in run.more_files} | output.paths()

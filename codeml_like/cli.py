@@ -16,9 +16,8 @@ from .data.messages import printable
 from .shims import PROGRAMS, write_shims
 
 DEFAULT_CONTROL = "codeml.ctl"
-_COMMANDS = ("run", "simulate", "check", "init", "shims", "chibar2", "embeddable")
 _MOST_DEFAULT_THREADS = 8
-_INTERRUPTED = 130
+_SOME_FAILED, _INTERRUPTED = 3, 130
 _LEVELS = (0.1, 0.05, 0.025, 0.01, 0.005, 0.001)
 
 
@@ -34,6 +33,40 @@ def _whole_number(lowest: int, highest: int) -> Callable[[str], int]:
         return int(text)
 
     return number
+
+
+def _shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
+        raise argparse.ArgumentTypeError(f"{text} is not I/N with I from 1 to N, such as 3/20")
+    return int(index), int(count)
+
+
+def _add_batches(commands: Any) -> argparse.ArgumentParser:
+    words = "run many control files, or one as a template for many alignments"
+    batch = commands.add_parser("batch", help=words, description=words)
+    many = "files, folders of them, or @LIST for a file with one on each line"
+    batch.add_argument("controls", nargs="+", metavar="CTL", help=many)
+    batch.add_argument("--alignments", nargs="+", action="extend", metavar="FILE", help=many)
+    batch.add_argument("--out", required=True, metavar="DIR")
+    batch.add_argument(
+        "--workers", type=_whole_number(1, MAX_THREADS), metavar="N", help="default: every core"
+    )
+    batch.add_argument("--shard", type=_shard, metavar="I/N", help="only part I of N of the jobs")
+    words = "join the folders of a batch's shards"
+    merge = commands.add_parser("merge", help=words, description=words)
+    merge.add_argument("folders", nargs="+", metavar="SHARD")
+    merge.add_argument("--out", required=True, metavar="DIR")
+    return batch
+
+
+def _add_report(commands: Any) -> None:
+    words = "write one HTML page from a result file or a batch folder"
+    report = commands.add_parser("report", help=words, description=words)
+    report.add_argument("path", metavar="PATH")
+    report.add_argument("--out", metavar="FILE", help="default: beside the results")
+    report.add_argument("--figures", metavar="DIR", help="also save each figure there")
+    report.add_argument("--format", choices=("svg", "pdf"), default="svg", help="of those figures")
 
 
 def _parse(arguments: Sequence[str]) -> argparse.Namespace:
@@ -60,14 +93,18 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         return sub
 
     run = command("run", help="run a control file, with progress and a summary")
+    batch = _add_batches(commands)
+    _add_report(commands)
     simulate = command("simulate", help="write alignments simulated under a model")
     drop_ins = [command("codeml")]
     drop_ins += [command(name, f"{name}.ctl", help=f"act as {name} does") for name in PROGRAMS[1:]]
     for sub in drop_ins:
         sub.add_argument("--stdout-no-buf", action="store_true", help=argparse.SUPPRESS)
-    for sub in (run, simulate, *drop_ins):
+    for sub in (run, batch, simulate, *drop_ins):
         sub.add_argument("--threads", type=_whole_number(1, MAX_THREADS), metavar="N")
         sub.add_argument("--seed", type=_whole_number(0, MAX_SEED), metavar="N")
+    for sub in (run, batch):
+        sub.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster to work on")
     command("check", help="show how the inputs are read, without fitting or writing")
     command("init", help="write a commented control file")
     shims = commands.add_parser(
@@ -90,9 +127,12 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(arguments)
 
 
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def _resources(options: argparse.Namespace) -> dict[str, Any]:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    default = min(cores, _MOST_DEFAULT_THREADS)
+    default = min(_cores(), _MOST_DEFAULT_THREADS)
     return {"threads": options.threads, "default_threads": default, "seed": options.seed}
 
 
@@ -101,12 +141,56 @@ def _run(options: argparse.Namespace) -> None:
 
     control = read_control(options.control)
     with progress_line() as progress:
-        run = run_control(control, progress=progress, **_resources(options))
+        run = run_control(
+            control, progress=progress, scheduler=options.scheduler, **_resources(options)
+        )
     outfile = printable(str(control.output.outfile))
     suffixes = [name for name in control.output.paths() if name.startswith(".")]
     beside = f", and beside it {', '.join(suffixes)}" if suffixes else ""
     say("".join(run.brief_summary), sys.stdout)
     say(f"\nWrote {outfile}{beside}\n", sys.stdout)
+
+
+def _batch(options: argparse.Namespace) -> int:
+    from pathlib import Path
+
+    from .batch.run import Request, run_batch
+
+    request = Request(
+        options.controls,
+        options.alignments or (),
+        Path(options.out),
+        options.workers or max(_cores() // (options.threads or 1), 1),
+        options.threads,
+        options.seed,
+        options.scheduler,
+        options.shard,
+    )
+    with progress_line() as progress:
+        finished = run_batch(request, progress)
+    say("".join(finished.lines), sys.stdout)
+    return _SOME_FAILED if finished.n_failed else 0
+
+
+def _merge(options: argparse.Namespace) -> int:
+    from pathlib import Path
+
+    from .batch.merge import merge_batches
+
+    with progress_line() as progress:
+        finished = merge_batches(options.folders, Path(options.out), progress)
+    say("".join(finished.lines), sys.stdout)
+    return _SOME_FAILED if finished.n_failed else 0
+
+
+def _html_report(options: argparse.Namespace) -> None:
+    from pathlib import Path
+
+    from .reports.html.write import write_report
+
+    out, figures = (Path(name) if name else None for name in (options.out, options.figures))
+    written = write_report(options.path, out, figures, options.format)
+    say("".join(f"Wrote {printable(str(path))}\n" for path in written), sys.stdout)
 
 
 def _simulate(options: argparse.Namespace) -> None:
@@ -179,8 +263,11 @@ def _shims(options: argparse.Namespace) -> None:
     )
 
 
-_ACTIONS = {
+_ACTIONS: dict[str, Callable[[argparse.Namespace], int | None]] = {
     "run": _run,
+    "batch": _batch,
+    "merge": _merge,
+    "report": _html_report,
     "simulate": _simulate,
     "codeml": _drop_in,
     "baseml": _drop_in,
@@ -203,18 +290,17 @@ def main() -> int:
     if not sys.warnoptions:
         warnings.simplefilter("ignore")
     arguments = sys.argv[1:]
-    if not arguments or arguments[0] not in (*_COMMANDS, *PROGRAMS, "-h", "--help", "--version"):
+    if not arguments or arguments[0] not in (*_ACTIONS, "-h", "--help", "--version"):
         arguments = ["codeml", *arguments]
     status = 1
     try:
         options = _parse(arguments)
-        _ACTIONS[options.command](options)
-        return 0
+        return _ACTIONS[options.command](options) or 0
     except InputError as error:
         problem = str(error)
     except KeyboardInterrupt:
         problem, status = (
-            "interrupted. The same command goes on from any finished replicates.",
+            "interrupted. The same command goes on from any finished replicates or jobs.",
             _INTERRUPTED,
         )
     except MemoryError:

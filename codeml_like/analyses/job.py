@@ -69,6 +69,7 @@ class Job(NamedTuple):
     compression: str = "subtree"
     seed: int = DEFAULT_SEED
     threads: int = 1
+    scheduler: str | None = None  # the address of a Dask scheduler, for replicates
     warnings: tuple[str, ...] = ()  # from reading the inputs
 
     def describe(self, dataset: Dataset) -> str:

@@ -53,6 +53,7 @@ class SiteJob(NamedTuple):
     search: int = 0  # codeml's runmode, if the tree is searched for
     seed: int = DEFAULT_SEED
     threads: int = 1
+    scheduler: str | None = None
     warnings: tuple[str, ...] = ()  # from reading the inputs
 
     @property
