@@ -70,8 +70,7 @@ def test_relax_at_fixed_values(k, hyphy, exact, monkeypatch):
     values = {"proportions": [0.3, 0.6, 0.1], "omega1": 0.01, "omega2": 0.2, "omega3": 1.2, "k": k}
     assert at_equal_times("RELAX", "CF3x4MG", **values) == pytest.approx(exact, abs=1e-5)
     monkeypatch.setattr(
-        codon_matrix,
-        "stop_corrected",
+        "codeml_like.models.frequencies.stop_corrected",
         lambda seen, _: seen._replace(by_position=np.array(HYPHY_CF3X4)),
     )
     assert at_equal_times("RELAX", "CF3x4MG", **values) == pytest.approx(hyphy, abs=1e-5)
