@@ -14,16 +14,17 @@ from ..engine.curvature import Curvature, Lesson
 from ..engine.likelihood import Evaluation
 from ..engine.optimiser import TOLERANCE, Climb, Summit
 from ..engine.parameters import LENGTHS, Space, Values
-from ..engine.workspace import Precision
+from ..engine.workspace import SINGLE, Precision
 from ..models.site import Discrete
 from .ascents import ROUGH, Ascents, Likeness, Pause, height
 from .gene import Objective
-from .mixture_chart import Match, MixtureChart
+from .mixture_chart import Match, MixtureChart, Top
 from .omega_table import OmegaTables
 from .splines import OFFSET
 
 _FIRST_REACH, _SECOND_REACH = 2.0, 0.03  # how far each table may misrank two summits
 _LEAST_STIFFNESS = 0.01
+_FARTHEST_STRETCH = 0.5  # the log of a rate, beyond which a table extrapolates
 _MAX_ROUNDS = 60
 
 
@@ -33,6 +34,9 @@ class _Truth:
     def __init__(self, objective: Objective, lesson: Lesson) -> None:
         self.objective, self._lesson = objective, lesson
         self.classes = Objective(objective.gene, Discrete(objective.model.n_classes))
+
+    def evaluate(self, values: Values) -> Evaluation:
+        return self.classes.evaluate(values | self._as_classes(values), SINGLE)
 
     def hold(self, start: Values, tolerance: float) -> Summit:
         """Climb in all but the model's own parameters."""
@@ -82,6 +86,8 @@ class _Alternation:
 
     def run(self, pause: Pause) -> Summit:
         for _ in range(_MAX_ROUNDS):
+            if abs(self._match.features[-1]) > _FARTHEST_STRETCH:
+                self._take(self._truth.chart_at(self._summit))
             bends = self._bends - np.diag(self._stiffness * self._match.information)
             self._chart.correct(self._match, bends)
             promise, values = self._chart.climb(self._summit.values)
@@ -153,9 +159,14 @@ class RuggedAscents(Ascents):
         return self._within(_SECOND_REACH, places)
 
     def _within(self, reach: float, starts: list[tuple[Values, int]]) -> list[tuple[Values, int]]:
-        tops = self._chart.tops(starts)
+        """A table can promise too much far from where it was made, so the truth ranks its tops."""
+        tops: list[Top] = []
+        for top in self._chart.tops(starts):
+            if not tops or top.height > tops[0].height - 2 * reach:
+                real = self._truth.evaluate(top.values).log_likelihood
+                tops = sorted([*tops, top._replace(height=real)], key=lambda top: -top.height)
         kept = [(top.values, top.n_starts) for top in tops if top.height > tops[0].height - reach]
-        self._n_dropped += sum(top.n_starts for top in tops[len(kept) :])
+        self._n_dropped += sum(count for _, count in starts) - sum(count for _, count in kept)
         return kept
 
     def _begin(self, start: Values, anchor: np.ndarray | None) -> Any:

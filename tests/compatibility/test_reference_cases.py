@@ -30,7 +30,13 @@ WITH_FAULTS = {
     "aa_pairwise": {},
     "branch_site_B": {},
     "nssites_4_5_6": {0: -517.784954},
-    "nssites_9_to_13": {0: -517.564915, 1: -517.564638, 2: -517.563845, 4: -517.57734},
+    "nssites_9_to_13": {
+        0: -517.564915,
+        1: -517.564638,
+        2: -517.563845,
+        3: -517.5787,
+        4: -517.57734,
+    },
     "pairwise_bayes": {},
 }
 # Only the sum of the two branches at a root is identifiable.
