@@ -1,6 +1,6 @@
 """The tests of a model's adequacy, for the JSON file and the summary."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from textwrap import wrap
 from typing import Any
 
@@ -11,8 +11,9 @@ from ..analyses.adequacy.results import (
     Misfits,
     Reference,
 )
-from ..analyses.results import LEVEL
-from ..data.messages import counted, listed, printable
+from ..data.messages import listed, printable
+from .conclusions import simulated_verdict
+from .findings import adequacy_notes
 from .text import table
 
 _WIDTH = 100
@@ -67,7 +68,8 @@ def _misfits_json(misfits: Misfits) -> dict[str, Any]:
         "outgroup": list(misfits.outgroup),
         "df": misfits.df,
         "kappa_squared": misfits.kappa_squared,
-        "patterns_inside": misfits.n_inside,
+        "patterns_inside": len(misfits.inside),
+        "inside": misfits.inside,
         "supply": misfits.supply,
         "capacity": misfits.capacity,
         "branches": [
@@ -114,7 +116,8 @@ def adequacy_sections(results: Sequence[Adequacy], brief: bool) -> list[list[str
             rows.append((name, "MISFITS", "infeasible" if total is None else str(total), *cells))
             if not brief:
                 details += _details(name, misfits)
-        notes += [f"{name}: {note}" for note in _notes(result)]
+        entry = _tested(result) | (_misfits_json(misfits) if misfits else {})
+        notes += [f"{name}: {note}" for note in adequacy_notes(entry)]
     header = ("Adequacy", "Test", "Statistic", "null median", "null 95%", "p", "Replicates", "")
     sections = [
         table(header, rows, numeric=range(2, 7)) if rows else [],
@@ -131,37 +134,12 @@ def _number(x: float | None, form: str) -> str:
 def _cells(reference: Reference, decimals: int) -> tuple[str, ...]:
     draws, p_value = reference.draws, reference.p_value
     n_used = len(draws) - draws.count(None)
-    if p_value is None:
-        verdict = "no verdict"
-    elif (n_used + 1) * LEVEL < 1:
-        verdict = "too few replicates"
-    else:
-        verdict = "rejected" if p_value <= LEVEL else "not rejected"
     return (
         *(_number(x, f".{decimals}f") for x in (reference.median, reference.upper)),
         _number(p_value, ".3g"),
         str(n_used) + f" of {len(draws)}" * (n_used < len(draws)),
-        verdict,
+        simulated_verdict(p_value, n_used),
     )
-
-
-def _notes(result: Adequacy) -> Iterator[str]:
-    if result.n_dropped:
-        yield (
-            f"tested on the {counted(result.n_sites, 'complete column')}, without the "
-            f"{result.n_dropped} with a gap or an ambiguity."
-        )
-    misfits = result.misfits
-    if misfits and misfits.extra_substitutions is None:
-        yield (
-            f"MISFITS has no matching. Over-represented patterns must give up "
-            f"{counted(misfits.supply, 'column')}, and under-represented ones can take only "
-            f"{misfits.capacity}. With many sequences that happens under a true model too, so "
-            "judge the model by goldman-cox."
-        )
-    elif misfits and misfits.overall and misfits.overall.n_infeasible:
-        left_out = counted(misfits.overall.n_infeasible, "replicate")
-        yield f"the p-value of MISFITS leaves out {left_out} without a feasible matching."
 
 
 def _details(name: str, misfits: Misfits) -> list[list[str]]:
@@ -169,7 +147,7 @@ def _details(name: str, misfits: Misfits) -> list[list[str]]:
     side = listed([printable(tip) for tip in misfits.outgroup])
     heading = [
         f"MISFITS of {name}, rooted {_ROOTS[misfits.rooted_by]}: between {side} and the rest",
-        f"Patterns: {misfits.n_inside} inside the confidence region, {len(misfits.over)} above it, "
+        f"Patterns: {len(misfits.inside)} inside the confidence region, {len(misfits.over)} above it, "
         f"{len(misfits.under) - n_unobserved} below it, {n_unobserved} expected but absent",
     ]
     branches = [

@@ -125,7 +125,7 @@ def test_the_least_data(name, rows):
 )
 def test_other_options_of_the_fit(letters, options):
     found = sites.check(data_of(letters, **options), FIVE, "HKY+G", 3).misfits
-    assert found.overall.n_failed == 0 and found.n_inside < 300
+    assert found.overall.n_failed == 0 and len(found.inside) < 300
 
 
 def test_goldman_cox_takes_partitions_and_clocks(letters):

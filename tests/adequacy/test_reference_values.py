@@ -32,7 +32,7 @@ def test_table(source, name, log_likelihood, kappa_squared, delta, counts):
     assert found.kappa_squared == pytest.approx(kappa_squared, abs=1e-4)
     assert result.goldman_cox.statistic == pytest.approx(delta, abs=0.006)
     n_unobserved = sum(not p.observed for p in found.under)
-    sizes = (found.n_inside, len(found.over), len(found.under) - n_unobserved, n_unobserved)
+    sizes = (len(found.inside), len(found.over), len(found.under) - n_unobserved, n_unobserved)
     assert (found.df, *sizes, found.supply, found.capacity, found.extra_substitutions) == counts
 
 

@@ -61,12 +61,16 @@ class Counter(NamedTuple):
         region = outside_region(fitted, self.df)
         matching = match(region, self.rooted)
         over, under = (_listed(side, fitted) for side in region)
+        outside = np.concatenate([side.places for side in region])
+        within = np.setdiff1d(np.arange(fitted.patterns.n_patterns), outside)
+        observed = fitted.patterns.counts[within].astype(int).tolist()
+        expected = (alignment.n_sites * np.exp(summit.by_pattern[within])).tolist()
         result = Misfits(
             rooted_by=self.rooted_by,
             outgroup=tuple(alignment.names[tip] for tip in self.outgroup),
             df=self.df,
             kappa_squared=kappa_squared(self.df, alignment.n_sites),
-            n_inside=fitted.patterns.n_patterns - sum(p.observed > 0 for p in over + under),
+            inside=list(zip(observed, expected, strict=True)),
             over=over,
             under=under,
             supply=int(region.over.n_movable.sum()),

@@ -51,7 +51,7 @@ class Misfits(NamedTuple):
     outgroup: tuple[str, ...]  # one side of the root
     df: int
     kappa_squared: float
-    n_inside: int  # observed patterns within the region
+    inside: list[tuple[int, float]]  # the observed and expected counts of those within the region
     over: list[Misfit]
     under: list[Misfit]  # observed or not
     supply: int
