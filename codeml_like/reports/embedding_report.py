@@ -105,18 +105,21 @@ def _tetrad(tetrad: TetradResult) -> dict[str, Any]:
 
 
 def embedding_sections(result: EmbeddingResult, brief: bool) -> list[list[str]]:
-    sections = []
+    sections, fields = [], embedding_json(result)
     if result.triads:
-        sections += [_edge_table(result, brief), _wrapped(_verdicts(result))]
+        sections += [_edge_table(result, brief), _wrapped(edge_verdicts(fields))]
     if result.tetrads:
-        sections += _tetrad_sections(result.tetrads, brief)
-    reasons = Counter((len(taxa), reason) for taxa, reason in result.skipped)
-    left_out = [
+        sections += [_tetrad_table(result.tetrads, brief), _wrapped([tetrad_verdict(fields)])]
+    return [section for section in (*sections, _wrapped(left_out(fields))) if section]
+
+
+def left_out(fields: dict[str, Any]) -> list[str]:
+    reasons = Counter((len(own["taxa"]), own["reason"]) for own in fields["embedding_skipped"])
+    return [
         f"Embeddability: {counted(count, 'triad' if size == 3 else 'tetrad')} left out, because "
         f"{printable(reason)}."
         for (size, reason), count in reasons.items()
     ]
-    return [section for section in (*sections, _wrapped(left_out)) if section]
 
 
 def _wrapped(sentences: Sequence[str]) -> list[str]:
@@ -163,42 +166,40 @@ def _edge_table(result: EmbeddingResult, brief: bool) -> list[str]:
     return _shortened(header, rows, (2, 3, 5, 6), brief)
 
 
-def _verdicts(result: EmbeddingResult) -> list[str]:
-    edges = [edge for triad in result.triads for edge in triad.edges]
-    failing = [edge for edge in edges if not edge.checks.embeddable]
-    scope = (
-        f"{len(edges)} edges in {counted(len(result.triads), 'triad')} of {result.options.states}"
-    )
+def edge_verdicts(fields: dict[str, Any]) -> list[str]:
+    """From a data set's JSON fields."""
+    edges, triads, settings = (fields[k] for k in ("embedding", "triads", "embedding_settings"))
+    failing, level = [edge for edge in edges if not edge["embeddable"]], settings["level"]
+    scope = f"{len(edges)} edges in {counted(len(triads), 'triad')} of {settings['states']}"
     if not failing:
         sentences = [f"Embeddability: all {scope} pass the five checks."]
     else:
-        failures = Counter(number for edge in failing for number in edge.checks.failed_checks)
+        failures = Counter(number for edge in failing for number in edge["failed_checks"])
         sentences = [f"Of {scope}, {len(failing)} failed a check of embeddability."]
         sentences += [
-            f"Check {k}, that {_CHECKS[k - 1].format(result.options.threshold)}: {count} failed."
+            f"Check {k}, that {_CHECKS[k - 1].format(settings['threshold'])}: {count} failed."
             for k, count in sorted(failures.items())
         ]
-    if n_tested := sum(edge.p_value is not None for edge in failing):
-        n_significant = sum(map(result.is_significant, failing))
+    if n_tested := sum(edge["p_value"] is not None for edge in failing):
+        n_significant = sum(edge["significant"] for edge in failing)
         sentences.append(
             f"The bootstrap rejects one continuous process on {n_significant} of "
-            f"{counted(n_tested, 'edge')} tested (p < {result.level}, not corrected for the number "
+            f"{counted(n_tested, 'edge')} tested (p < {level}, not corrected for the number "
             "of edges)."
             if n_significant
-            else f"No failure is beyond chance: the bootstrap gives no p below {result.level}."
+            else f"No failure is beyond chance: the bootstrap gives no p below {level}."
         )
-    if not all(edge.is_stable for edge in edges):
+    if not all(edge["stable"] for edge in edges):
         sentences.append("unstable: the two staged fits of the mixed model ended at different lnL.")
-    if not all(triad.is_reliable for triad in result.triads):
+    if n_unreliable := sum(not triad["reliable"] for triad in triads):
         sentences.append(
             "unreliable: the sites are too saturated, or a state is too rare, for the matrices of "
-            f"{counted(sum(not t.is_reliable for t in result.triads), 'triad')} to be well "
-            "determined."
+            f"{counted(n_unreliable, 'triad')} to be well determined."
         )
     return sentences
 
 
-def _tetrad_sections(tetrads: Sequence[TetradResult], brief: bool) -> list[list[str]]:
+def _tetrad_table(tetrads: Sequence[TetradResult], brief: bool) -> list[str]:
     """Of several tetrads, only those on which the models differ."""
     differing = [tetrad for tetrad in tetrads if tetrad.differs]
     rows = [
@@ -211,12 +212,16 @@ def _tetrad_sections(tetrads: Sequence[TetradResult], brief: bool) -> list[list[
         for tetrad in (tetrads if len(tetrads) == 1 else differing)
         for k in range(3)
     ]
-    verdict = (
-        f"The discrete (BH) and continuous (GN) models prefer different trees in {len(differing)} "
+    return _shortened(("Tetrad topology", "BH lnL", "GN lnL", "Best under"), rows, (1, 2), brief)
+
+
+def tetrad_verdict(fields: dict[str, Any]) -> str:
+    tetrads = fields["tetrads"]
+    n_differing = sum(tetrad["differs"] for tetrad in tetrads)
+    return (
+        f"The discrete (BH) and continuous (GN) models prefer different trees in {n_differing} "
         f"of {counted(len(tetrads), 'tetrad')}. GN is rooted at the node of the first pair."
     )
-    header = ("Tetrad topology", "BH lnL", "GN lnL", "Best under")
-    return [_shortened(header, rows, (1, 2), brief), _wrapped([verdict])]
 
 
 def matrix_report(text: str, source: str, threshold: float) -> Iterator[str]:

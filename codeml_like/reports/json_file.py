@@ -39,7 +39,7 @@ def json_text(results: Results) -> Iterator[str]:
         "compression": job.compression,
         "seed": job.seed,
     }
-    return document(settings, results.warnings, [_dataset(dataset) for dataset in results.datasets])
+    return document(settings, results.warnings, list(map(dataset_fields, results.datasets)))
 
 
 def document(settings: dict, warnings: Sequence[str], datasets: Sequence[dict]) -> Iterator[str]:
@@ -99,7 +99,7 @@ def common_dataset(
     return fields
 
 
-def _dataset(dataset: DatasetResult) -> dict[str, Any]:
+def dataset_fields(dataset: DatasetResult) -> dict[str, Any]:
     alignment = dataset.alignment
     return common_dataset(alignment, dataset, dataset.simulations.bootstrap) | {
         "fits": [_fit(alignment, first_residues(alignment), fit) for fit in dataset.fits],
@@ -140,6 +140,7 @@ def common_fit(alignment: "CodonAlignment | SiteAlignment", fit: AnyFit) -> dict
         "starts_agreeing": fit.n_agreeing,
         "at_bounds": fit.at_bounds,
         "parameters": fit.values,
+        "estimated": fit.estimated,
         "tree_length": fit.values[LENGTHS].sum(),
         "newick": with_lengths(tree, tip_names(alignment, tree), fit.values[LENGTHS]),
         "branches": branch_numbers(tree),
@@ -208,6 +209,7 @@ def _test(test: RatioTest) -> dict[str, Any]:
         "p_value_chibar2": test.mixture_p_value,
         "p_value_holm": test.holm_p_value,
         "prd": test.prd,
+        "processes": test.processes,
     }
 
 

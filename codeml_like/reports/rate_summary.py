@@ -1,36 +1,18 @@
-"""What the models of synonymous rates and RELAX found, in words and tables."""
+"""What the models of synonymous rates found, in words and tables."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..analyses.results import LEVEL, STRONG_SUPPORT, DatasetResult, Fit, SitePosteriors
+from ..analyses.results import STRONG_SUPPORT, DatasetResult, Fit, SitePosteriors
 from ..data.foreground import branch_name
 from ..data.messages import listed
-from ..models.base import INTENSITY_CHANGE
 from .text import first_residues, table
 
 
 def rate_sections(dataset: DatasetResult, names: Sequence[str], brief: bool) -> list[list[str]]:
     named = list(zip(dataset.fits, names, strict=True))
-    sections = [list(_intensities(dataset, named))]
-    if any(fit.model.has_speeds or fit.model.family == "Nonsynonymous" for fit in dataset.fits):
-        sections += [_variation(named), list(_supported(dataset, named, brief))]
-    return sections
-
-
-def _intensities(dataset: DatasetResult, named: Sequence[tuple[Fit, str]]) -> Iterator[str]:
-    tests = {id(t.alternative): t for t in dataset.tests if t.processes == (INTENSITY_CHANGE,)}
-    for fit, name in named:
-        test = tests.get(id(fit))
-        if test is None:
-            continue
-        k = fit.values["k"]
-        if (test.p_value if test.holm_p_value is None else test.holm_p_value) < LEVEL:
-            change = "relaxed" if k < 1 else "intensified"
-            yield f"{name}: k = {k:.3g}. Selection is {change} on the test branches."
-        elif not fit.setting.foreground:
-            yield f"{name}: k = {k:.3g}, which does not differ significantly from 1."
+    return [_variation(named), list(_supported(dataset, named, brief))]
 
 
 def _variation(named: Sequence[tuple[Fit, str]]) -> list[str]:

@@ -12,7 +12,7 @@ from .json_file import common_dataset, common_fit, document
 def site_json_text(results: SiteResults) -> Iterator[str]:
     job = results.job
     settings = {"tree_lengths": job.options.timing, "compression": job.options.compression}
-    datasets = [_dataset(result) for result in results.datasets]
+    datasets = [site_dataset_fields(result) for result in results.datasets]
     triangles = (own.distances for own in results.datasets if own.distances is not None)
     for text in document(settings | {"seed": job.seed}, results.warnings, datasets):
         if text.endswith('"distances": []}'):
@@ -31,7 +31,7 @@ def _rows(distances: Iterable[np.ndarray]) -> Iterator[str]:
         yield f"{', ' * (number > 0)}[{_formatting.format_numbers(row, 0, 6, ord(','))[1:]}]"
 
 
-def _dataset(result: SiteDatasetResult) -> dict[str, Any]:
+def site_dataset_fields(result: SiteDatasetResult) -> dict[str, Any]:
     dataset, alignment = result.dataset, result.dataset.alignment
     fields = common_dataset(alignment, result, result.bootstrap) | {
         "part": dataset.part,

@@ -4,6 +4,9 @@ from collections.abc import Iterator
 
 from ..analyses.site_results import SiteDatasetResult, SiteFit, SiteResults
 from ..data.messages import counted
+from .conclusions import Evidence
+from .findings import conclusion_lines
+from .site_json import site_dataset_fields
 from .summary_tables import citations, cut, estimates, finished, models_table, tests_table
 from .text import tip_names, topology
 
@@ -39,6 +42,9 @@ def _sections(result: SiteDatasetResult, brief: bool) -> list[list[str]]:
             tests_table(result.tests, [names[id(test.alternative)] for test in result.tests]), brief
         ),
     ]
+    if result.fits:
+        evidence = Evidence(site_dataset_fields(result))
+        sections.insert(0, cut(conclusion_lines(evidence, brief), brief))
     if result.search:
         tree = result.search.tree
         names_of_tips = tip_names(result.dataset.alignment, tree)

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..analyses.composition import CATEGORIES
-from ..analyses.results import LEVEL, DatasetResult, Fit, Results
+from ..analyses.results import DatasetResult, Fit, Results
 from ..data.messages import counted, listed
+from .conclusions import CONFIDENT, Evidence, confident_sites
+from .findings import conclusion_lines
+from .json_file import dataset_fields
 from .summary_tables import citations, cut, estimates, finished, models_table, tests_table
-from .text import first_residues, fit_name, table
+from .text import fit_name, table
 
-_CONFIDENT = 0.95
 _SWITCHING = 0.8
 
 
@@ -56,13 +58,15 @@ def _fit_sections(dataset: DatasetResult, brief: bool) -> list[list[str]]:
     names = [name(fit) for fit in dataset.fits]
     name_of = dict(zip(map(id, dataset.fits), names, strict=True))
     tests = sorted(dataset.tests, key=lambda test: test.holm_p_value is not None and test.p_value)
+    evidence = Evidence(dataset_fields(dataset))
     sections = [
+        cut(conclusion_lines(evidence, brief), brief),
         cut(models_table(dataset.fits, names), brief),
         cut(tests_table(tests, [name_of[id(test.alternative)] for test in tests]), brief),
-        list(_sites(dataset, names, brief)),
+        list(_sites(dataset, evidence, brief)),
     ]
     if any(
-        (f.rate_variation and f.model.has_speeds) or f.model.family in ("Nonsynonymous", "RELAX")
+        (f.rate_variation and f.model.has_speeds) or f.model.family == "Nonsynonymous"
         for f in dataset.fits
     ):
         from .rate_summary import rate_sections
@@ -83,28 +87,21 @@ def _fit_sections(dataset: DatasetResult, brief: bool) -> list[list[str]]:
     return sections
 
 
-def _sites(dataset: DatasetResult, names: Sequence[str], brief: bool) -> Iterator[str]:
-    alignment, letters = dataset.alignment, first_residues(dataset.alignment)
-    heading = [f"Selected sites (P > {_CONFIDENT}), as codon columns of the alignment file"]
-    for fit, name in zip(dataset.fits, names, strict=True):
-        selected = fit.selected
-        p_values = [
-            test.p_value if test.holm_p_value is None else test.holm_p_value
-            for test in dataset.tests
-            if test.alternative is fit
-        ]
-        is_doubtful = max(p_values, default=0) >= LEVEL
-        if selected is None or (fit.setting.foreground and is_doubtful):
+def _sites(dataset: DatasetResult, evidence: Evidence, brief: bool) -> Iterator[str]:
+    heading = [f"Selected sites (P > {CONFIDENT}), as codon columns of the alignment file"]
+    for fit, fields in zip(dataset.fits, evidence.dataset["fits"], strict=True):
+        doubt = evidence.site_doubt(fields)
+        if fit.selected is None or (fit.setting.foreground and doubt):
             continue
         sites = [
-            f"{alignment.columns[site] + 1}{letters[site]} ({selected[site]:.3f})"
-            for site in np.flatnonzero(selected > _CONFIDENT)
+            f"{site['column']}{site['residue']} ({site['probability']:.3f})"
+            for site in confident_sites(fields)
         ]
         text = (listed(sites) if brief else ", ".join(sites)) or "none"
-        doubt = "; but its test is not significant" if sites and is_doubtful else ""
+        text += f"; but {doubt}" if sites and doubt else ""
         yield from heading
         heading = []
-        yield f"  {name}, {'BEB' if fit.beb else 'NEB'}: {text}{doubt}"
+        yield f"  {evidence.name(fields)}, {'BEB' if fit.beb else 'NEB'}: {text}"
 
 
 def _changes(fits: Sequence[Fit], names: Sequence[str]) -> list[str]:
