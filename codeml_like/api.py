@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from .analyses.job import Job
@@ -12,6 +13,7 @@ from .reports.files import check_outputs, check_paths, clear_outputs, write_file
 from .reports.options import is_stream
 
 if TYPE_CHECKING:
+    from .analyses.generators import Draw
     from .analyses.results import Results
     from .analyses.site_job import SiteJob
     from .analyses.site_results import SiteResults
@@ -68,32 +70,46 @@ def run_control(
     progress: Callable[[str], None] = lambda _: None,
 ) -> Run:
     """`threads` and `seed` override the control file's."""
-    start, output = time.monotonic(), control.output
+    output = control.output
     journal = None if is_stream(output.outfile) else output.journal
     clear_outputs(output, control.inputs)
-    progress("reading")
-    if not isinstance(control, Control):
-        run, contents = _yn00_files(control, threads, default_threads, start)
-    elif control.sole_output:
-        files = control.file_job(seed)
-        run, contents = Run(None, files.log, files.log), files.contents
-    elif control.has_site_job:
-        from .analyses.site_run import run_site_job
-
-        site_job = _overridden(control.site_job(default_threads), threads, seed)
-        site_job = site_job._replace(scheduler=scheduler)
-        run, contents = _site_files(run_site_job(site_job, progress, journal), control, start)
-    else:
-        from .analyses.run import run_job
-
-        job = _overridden(control.job(default_threads), threads, seed)
-        job = job._replace(scheduler=scheduler)
-        run, contents = _codon_files(run_job(job, progress, journal), control, start)
+    run, contents = analyse_control(
+        control, threads, default_threads, seed, scheduler, progress, journal
+    )
     progress("writing")
     paths = {name: output.folder / name for name in run.more_files} | output.paths()
     check_paths([paths[name] for name in run.more_files], control.inputs)
     write_files((path, contents[name]) for name, path in paths.items())
     return run
+
+
+def analyse_control(
+    control: "Control | Yn00Control",
+    threads: int | None = None,
+    default_threads: int = 1,
+    seed: int | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[str], None] = lambda _: None,
+    journal: Path | None = None,
+) -> tuple[Run, dict[str, Iterable[str]]]:
+    """A run, and the text of each of its files by name or suffix. Only `journal` is written."""
+    start = time.monotonic()
+    progress("reading")
+    if not isinstance(control, Control):
+        return _yn00_files(control, threads, default_threads, start)
+    if control.sole_output:
+        files = control.file_job(seed)
+        return Run(None, files.log, files.log), files.contents
+    if control.has_site_job:
+        from .analyses.site_run import run_site_job
+
+        site_job = _overridden(control.site_job(default_threads), threads, seed)
+        site_job = site_job._replace(scheduler=scheduler)
+        return _site_files(run_site_job(site_job, progress, journal), control, start)
+    from .analyses.run import run_job
+
+    job = _overridden(control.job(default_threads), threads, seed)._replace(scheduler=scheduler)
+    return _codon_files(run_job(job, progress, journal), control, start)
 
 
 def _yn00_files(
@@ -167,17 +183,30 @@ def simulate_control(
     progress: Callable[[str], None] = lambda _: None,
 ) -> Job:
     """Write simulated alignments beside the outfile, which itself is left alone."""
-    from .analyses.simulation import draws, job_generator
     from .reports.simulated_files import clear_simulated, write_simulated
 
     outfile = control.output.outfile
     clear_simulated(outfile, control.inputs)
-    job = _overridden(control.simulation_job(default_threads), threads, seed)
-    layout, (alignment, (tree,)) = control.simulated_format, job.datasets[0][:2]
-    generator = job_generator(job, progress)
-    names = tree.tip_names or alignment.names
-    write_simulated(outfile, layout, names, alignment.code, draws(job, generator, progress))
+    layout = control.simulated_format
+    job, names, draws = simulated(control, threads, default_threads, seed, progress)
+    write_simulated(outfile, layout, names, job.datasets[0].alignment.code, draws)
     return job
+
+
+def simulated(
+    control: Control,
+    threads: int | None = None,
+    default_threads: int = 1,
+    seed: int | None = None,
+    progress: Callable[[str], None] = lambda _: None,
+) -> tuple[Job, tuple[str, ...], Iterator["Draw"]]:
+    """The job, the names of the sequences, and the alignments as they are drawn."""
+    from .analyses.simulation import draws, job_generator
+
+    job = _overridden(control.simulation_job(default_threads), threads, seed)
+    alignment, (tree,) = job.datasets[0][:2]
+    generator = job_generator(job, progress)
+    return job, tree.tip_names or alignment.names, draws(job, generator, progress)
 
 
 def _overridden(job: AnyJob, threads: int | None, seed: int | None) -> AnyJob:

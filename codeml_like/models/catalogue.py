@@ -1,8 +1,10 @@
 """The models by name."""
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,6 +14,9 @@ from ..data.tree import Tree
 from . import branch, relax, site, switching, synonymous
 from .base import CodonModel
 from .multiple_hits import SUFFIX, WithMultipleHits, name_with_suffix
+
+if TYPE_CHECKING:
+    from .custom import SiteModel
 
 MAX_CLASSES = 100
 _TWO_COUNTS = ("Dual", "LineageDual")
@@ -31,6 +36,7 @@ class ModelChoice(NamedTuple):
     n_speeds: int | None = None  # classes of the synonymous rate, where both rates vary
     form: str = ""  # of the rates' distributions
     fixed_shape: float | None = None  # of M0's gamma rates
+    declared: "SiteModel | None" = None  # by a user
 
     @property
     def name(self) -> str:
@@ -57,7 +63,7 @@ class ModelChoice(NamedTuple):
     @property
     def can_fix_omega(self) -> bool:
         without = ("M1a", "M4", "M7", "CLM3", "RaMoSS", "RELAX", "RELAX_null")
-        return self.family not in (*without, *_CONTINUOUS, *_COUNTED)
+        return not self.declared and self.family not in (*without, *_CONTINUOUS, *_COUNTED)
 
     @property
     def starts_in_logs(self) -> bool:
@@ -86,7 +92,9 @@ class ModelChoice(NamedTuple):
                 f"{'only one' if tree.labels.max() == 1 else 'more'}. Mark the test branches with "
                 "#1 or {Test}, and leave the reference branches unmarked."
             )
-        model = _BUILDERS[self.family](self, tree.labels)
+        model = (
+            self.declared.built() if self.declared else _BUILDERS[self.family](self, tree.labels)
+        )
         return WithMultipleHits(model) if self.multiple_hits else model
 
 
@@ -141,6 +149,23 @@ _CHOICES = {family: ModelChoice(family) for family in _BUILDERS} | {
     "M8a": ModelChoice("M8", fixed_omega=1.0),
     "A_null": ModelChoice("A", fixed_omega=1.0),
 }
+_DECLARED: ContextVar[tuple["SiteModel", ...]] = ContextVar("declared", default=())
+
+
+@contextmanager
+def knowing(models: Iterable["SiteModel"]) -> Iterator[None]:
+    """Meanwhile, and in this thread only, a user's models can be chosen by name too."""
+    token = _DECLARED.set(tuple(models))
+    try:
+        yield
+    finally:
+        _DECLARED.reset(token)
+
+
+def is_free_name(name: str) -> bool:
+    """Whether nothing would take a user's model of this name for a built-in one."""
+    is_known = name.lower() in map(str.lower, _CHOICES)
+    return not (is_known or name.startswith("RELAX") or name.lower().endswith(SUFFIX.lower()))
 
 
 def choose_model(name: str) -> ModelChoice:
@@ -149,6 +174,7 @@ def choose_model(name: str) -> ModelChoice:
     counts = r"\(\s*(?:([0-9]{1,9})\s*[x\u00d7]\s*)?([0-9]{1,9})\s*\)"
     match = re.fullmatch(rf"([^(+]*)(?:{counts})?(\+g|\+g\+i|\+i\+g)?", plain)
     by_name = {known.lower(): choice for known, choice in _CHOICES.items()}
+    by_name |= {own.name.lower(): ModelChoice(own.name, declared=own) for own in _DECLARED.get()}
     choice = by_name.get(match[1]) if match else None
     if not match or not choice or (match[3] and choice.family not in _COUNTED):
         marks = dict.fromkeys(_ONE_COUNT, "(n)") | dict.fromkeys(_TWO_COUNTS, "(mxn)")

@@ -41,11 +41,16 @@ PAML_MODELS = {
     "CmC": Title(3, 2, "PositiveSelection"),
     "CmD": Title(3, 3, "discrete"),
 }
-# Models that PAML lacks are laid out like M3, or like clade model D.
-_LIKE_M3 = ("CLM3", "RaMoSS", "Proportional", "Nonsynonymous", "Dual", "LineageDual")
-TITLES = (
-    PAML_MODELS | {name: Title(0, 3, name) for name in _LIKE_M3} | {"RELAX": Title(3, 3, "RELAX")}
-)
+
+
+class _Titles(dict[str, Title]):
+    """Models that PAML lacks, a user's among them, are laid out like M3 or like clade model D."""
+
+    def __missing__(self, family: str) -> Title:
+        return Title(0, 3, family)
+
+
+TITLES = _Titles(PAML_MODELS, RELAX=Title(3, 3, "RELAX"))
 
 
 def branch_heading(model: CodonModel) -> str:
