@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..data.tree import Tree
-from ..engine.autodiff import Number, minimum
+from ..engine.autodiff import Number, Traced, log, minimum
 from ..engine.parameters import Parameter, Space, Values
 from .base import (
     MAX_OMEGA,
@@ -32,8 +32,11 @@ _START_SHAPES = (
     (0.6, 0.05, 0.1),
     (3.0, 0.02, 0.5),
     (0.1, 0.8, 0.25),
-    (0.05, 0.55, 0.97),
+    (0.05, 0.55, 0.6),
 )
+_MEAN_OVER_M0 = 1.2  # one ratio misses the changes that fast sites hide
+_MOST_STEPS = 8
+_MARGIN = 0.07  # in radians; a climb is slow to leave a bound
 _PROBE_PLACES = (1e-6, 0.03, 0.15, 0.5, *PROBE_OMEGAS)
 _ANY_TREE = Tree("", 1, np.ones(1, int), np.zeros(1, int), np.zeros(1, int), None)
 
@@ -80,7 +83,7 @@ class Declared(CodonModel):
 
     def starts(self, omega: float) -> Iterator[Own]:
         yield from self._declaration.starts
-        yield from spread_starts(self.parameters)
+        yield from (self._with_mean(start, omega) for start in spread_starts(self.parameters))
 
     def probes(self, *values: Number) -> Iterator[list[Own]]:
         for place, element, weigh in self._movable_classes:
@@ -102,6 +105,22 @@ class Declared(CodonModel):
             return values
         own = zip(self.parameters, embedding(*null.own(values)), strict=True)
         return self.named([vector if p.size else vector[0] for p, vector in own])
+
+    def _with_mean(self, start: Own, omega: float) -> Own:
+        """Nearby values whose mean omega is about M0's, for only there can starts be screened."""
+        space = Space(self.parameters)
+        angles = space.angles(space.flatten(self.named(start)))
+        for _ in range(_MOST_STEPS):
+            flat = Traced(space.at(np.sin(angles) ** 2), [])
+            weights, omegas, _ = self.site_classes(*self.own(space.values(flat)))
+            excess = log((weights @ omegas + 1e-9) / (_MEAN_OVER_M0 * omega))
+            excess.backward()
+            slopes = space.share_slopes(flat) * np.sin(2 * angles)
+            if abs(excess.value) < 0.1:
+                break
+            step = np.clip(excess.value * slopes / (slopes @ slopes + 1e-9), -0.2, 0.2)
+            angles = np.clip(angles - step, _MARGIN, np.pi / 2 - _MARGIN)
+        return self.own(space.values(flat.value))
 
     @cached_property
     def _movable_classes(self) -> list[tuple[int, int, Callable[[Own, float], Own]]]:

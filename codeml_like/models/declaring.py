@@ -65,7 +65,8 @@ def site_model(
         try:
             with np.errstate(all="ignore"):
                 own = tuple(_parameter(*item) for item in parameters.items())
-                model = SiteModel(name, name, own, *_classes(function, own), citation)
+                formula, n_classes = _classes(function, own)
+                model = SiteModel(name, name, _by_role(own, formula), formula, n_classes, citation)
                 _check_classes(model)
                 model = model._replace(starts=tuple(_start(own, start) for start in starts))
                 return _with_null(model, null, from_null)
@@ -94,6 +95,23 @@ def _parameter(name: str, kind: Bounded | Proportions) -> Parameter:
     if lower < 0:
         return Parameter(name, lower, upper, kind.size)
     return ratio(name, lower, upper, size=kind.size)
+
+
+def _by_role(parameters: Sequence[Parameter], formula: Formula) -> tuple[Parameter, ...]:
+    """Shares and shapes are climbed in the coordinates that the built-in models give them."""
+    of_weights = formula.arguments_behind(formula.outputs[0])
+    shapes = formula.arguments_behind(
+        number for number, step in enumerate(formula.steps) if step.operation in ("beta", "gamma")
+    )
+
+    def adapted(place: int, p: Parameter) -> Parameter:
+        if place in of_weights and p.upper <= 1:
+            return p._replace(midpoint=np.inf)
+        if place in shapes and p.lower > 0:
+            return p._replace(midpoint=2.0, is_shape=True)
+        return p
+
+    return tuple(adapted(*item) for item in enumerate(parameters))
 
 
 def _record(
@@ -134,7 +152,7 @@ def _classes(function: Callable[..., Any], parameters: Sequence[Parameter]) -> t
             f"{len(weights)} and {len(omegas)}."
         )
     formula = recorder.formula([weights, omegas])
-    used = {step.operands[0] for step in formula.steps if step.operation == "argument"}
+    used = formula.arguments_behind(range(len(formula.steps)))
     if unused := [p.name for place, p in enumerate(parameters) if place not in used]:
         raise InputError(f"{unused[0]} has no effect, but would count as a degree of freedom.")
     return formula, len(weights)

@@ -76,6 +76,19 @@ class Formula(NamedTuple):
         parts = ([known[i] for i in output] for output in self.outputs)
         return [join(*own) for own in parts]
 
+    def arguments_behind(self, numbers: Iterable[int]) -> set[int]:
+        """The places of the arguments that these steps depend on."""
+        steps = (self.steps[number] for number in _needed(self.steps, numbers))
+        return {step.operands[0] for step in steps if step.operation == "argument"}
+
+
+def _needed(steps: Sequence[Step], numbers: Iterable[int]) -> list[int]:
+    needed = set(numbers)
+    for number in reversed(range(len(steps))):
+        if number in needed and steps[number].operation in _OPERATIONS:
+            needed.update(steps[number].operands)
+    return sorted(needed)
+
 
 def _method(operation: str, swapped: bool = False) -> Callable[..., Any]:
     def method(self: "Symbol", *others: Any) -> Any:
@@ -141,11 +154,8 @@ class Recorder:
         numbered = [[self._number(x) for x in output] for output in outputs]
         steps = [step for step, _ in self._numbers]
         numbered = [list(_whole_vectors(output, steps)) for output in numbered]
-        needed = {number for output in numbered for number in output}
-        for number in reversed(range(len(steps))):
-            if number in needed and steps[number].operation in _OPERATIONS:
-                needed.update(steps[number].operands)
-        new = {old: number for number, old in enumerate(sorted(needed))}
+        needed = _needed(steps, (number for output in numbered for number in output))
+        new = {old: number for number, old in enumerate(needed)}
         kept = (
             Step(name, tuple(new[i] for i in operands) if name in _OPERATIONS else operands)
             for name, operands in map(steps.__getitem__, new)
