@@ -29,6 +29,7 @@ _SHOWN = {
     "misfit_branches": "model branch extra_substitutions null_mean p_value holm_p_value",
     "misfit_patterns": "model kind pattern observed expected extra_substitutions columns",
     "embedding": "edge triad embeddable failed_checks statistic p_value significant reliable",
+    "embedding_skipped": "taxa reason",
     "tetrads": "taxa sites best_discrete best_continuous differs converged",
 }
 _IN_OTHER_TABLES = {

@@ -27,6 +27,7 @@ _TITLES = {
     "goldman_cox": "Goldman-Cox test",
     "misfits": "MISFITS",
     "embedding": "Embedding",
+    "embedding_skipped": "Not checked for embedding",
     "tetrads": "Tetrads",
 }
 
@@ -105,6 +106,7 @@ class Result(Printed):
     misfit_branches = _Listed()
     misfit_patterns = _Listed()
     embedding = _Listed()
+    embedding_skipped = _Listed()
     tetrads = _Listed()
 
     @cached_property
