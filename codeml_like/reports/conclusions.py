@@ -73,7 +73,7 @@ class Evidence:
     def __init__(self, dataset: Fields) -> None:
         self.dataset = dataset
         self.fits = {key_of(fit): fit for fit in dataset["fits"]}
-        self._has_several_trees = any(tree > 1 for _, tree, _ in self.fits)
+        self.has_several_trees = any(tree > 1 for _, tree, _ in self.fits)
         self._tests_of: dict[tuple, list[Fields]] = {}
         for test in dataset["tests"]:
             self._tests_of.setdefault(key_of(test, "alternative"), []).append(test)
@@ -81,7 +81,7 @@ class Evidence:
     def name(self, entry: Fields, model: str = "model") -> str:
         name, tree, foreground = key_of(entry, model)
         where = f" on {foreground}" if foreground else ""
-        return name + where + f", tree {tree}" * self._has_several_trees
+        return name + where + f", tree {tree}" * self.has_several_trees
 
     def contrast(self, test: Fields) -> str:
         return f"{test['null']} : {self.name(test, 'alternative')}"
@@ -89,6 +89,12 @@ class Evidence:
     def null_of(self, test: Fields) -> Fields:
         """A null without a foreground is fitted once for all branches."""
         return self.fits.get(key_of(test, "null")) or self.fits[test["null"], test["tree"], None]
+
+    def without_nulls(self, fits: Sequence[Fields]) -> list[Fields]:
+        """Less those that served only as nulls, unless that leaves none."""
+        nulls = {key_of(self.null_of(test)) for test in self.dataset["tests"]}
+        nulls -= self._tests_of.keys()
+        return [fit for fit in fits if key_of(fit) not in nulls] or list(fits)
 
     def site_doubt(self, fit: Fields) -> str | None:
         """Why a fit's sites may not be called selected; None if they may."""
@@ -169,7 +175,7 @@ class Evidence:
         if processes(test) == _SELECTION:
             share, omega = _selected_classes(fit)
             size = f"omega = {omega:.3g}" + " on the foreground" * _has_foreground(fit)
-            yield f"{fit['model']} estimates that {100 * share:.3g}% of sites have {size}."
+            yield f"Under model {fit['model']}, {100 * share:.3g}% of sites have {size}."
             if self.site_doubt(fit) is None:
                 yield _sites_sentence(confident_sites(fit))
         elif process.POSITIVE_SELECTION in processes(test):

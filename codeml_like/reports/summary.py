@@ -10,7 +10,7 @@ from ..data.messages import counted, listed
 from .conclusions import CONFIDENT, Evidence, confident_sites
 from .findings import conclusion_lines
 from .json_file import dataset_fields
-from .summary_tables import citations, cut, estimates, finished, models_table, tests_table
+from .summary_tables import PRD_NOTE, citations, cut, estimates, finished, models_table, tests_table
 from .text import fit_name, table
 
 _SWITCHING = 0.8
@@ -135,7 +135,7 @@ def _notes(dataset: DatasetResult) -> list[str]:
     lines = [f"Saturated lnL: {dataset.saturated_log_likelihood:.3f}"]
     if dataset.tests:
         lines += [
-            "PRD is the percentage of M0's deviance from the saturated model that a test explains.",
+            PRD_NOTE,
             "A conventional null is the customary choice where the true limit is unknown or laxer.",
         ]
     if any(test.is_asymptotic and test.null.at_bounds for test in dataset.tests):

@@ -10,6 +10,7 @@ from ..data.messages import counted, printable
 from ..engine.parameters import LENGTHS
 from .text import table
 
+PRD_NOTE = "PRD is the percentage of M0's deviance from the saturated model that a test explains."
 _SHORT = 12  # rows of a table on a terminal
 
 
@@ -30,23 +31,32 @@ def cut(lines: list[str], brief: bool) -> list[str]:
     return [*lines[: _SHORT + 1], f"... and {len(lines) - _SHORT - 1} more in the summary file"]
 
 
+def search_words(converged: bool, n_starts: int, n_agreeing: int) -> str:
+    if not n_starts:
+        return "not fitted: values were given"
+    state = "converged" if converged else "NOT CONVERGED"
+    return f"{state}, {n_agreeing} of {counted(n_starts, 'start')}"
+
+
+def bound_words(at_bounds: Sequence[str]) -> str:
+    others = [name for name in at_bounds if not name.startswith(LENGTHS)]
+    n_lengths = len(at_bounds) - len(others)
+    if len(others) > 4:
+        others = [counted(len(others), "parameter")]
+    return ", ".join(others + ([counted(n_lengths, "branch length")] if n_lengths else []))
+
+
 def models_table(fits: Sequence[AnyFit], names: Sequence[str]) -> list[str]:
-    def search(fit: AnyFit) -> str:
-        if not fit.n_starts:
-            return "not fitted: values were given"
-        state = "converged" if fit.converged else "NOT CONVERGED"
-        return f"{state}, {fit.n_agreeing} of {counted(fit.n_starts, 'start')}"
-
-    def bounds(fit: AnyFit) -> str:
-        others = [name for name in fit.at_bounds if not name.startswith(LENGTHS)]
-        n_lengths = len(fit.at_bounds) - len(others)
-        if len(others) > 4:
-            others = [counted(len(others), "parameter")]
-        return ", ".join(others + ([counted(n_lengths, "branch length")] if n_lengths else []))
-
     rows = [
-        (name, f"{f.log_likelihood:.6f}", str(f.n_parameters), f"{f.aic:.2f}", search(f), bounds(f))
-        for f, name in zip(fits, names, strict=True)
+        (
+            name,
+            f"{fit.log_likelihood:.6f}",
+            str(fit.n_parameters),
+            f"{fit.aic:.2f}",
+            search_words(fit.converged, fit.n_starts, fit.n_agreeing),
+            bound_words(fit.at_bounds),
+        )
+        for fit, name in zip(fits, names, strict=True)
     ]
     header = ("Model", "lnL", "np", "AIC", "Search", "On a bound")
     return table(header, rows, numeric=(1, 2, 3)) if rows else []

@@ -1,0 +1,1 @@
+"""One self-contained page from stored results. Only this folder needs matplotlib and Jinja2."""
