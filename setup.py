@@ -22,18 +22,21 @@ extensions = [
     for source in sorted(KERNELS.glob("*.pyx"))
 ]
 
-setup(
-    ext_modules=cythonize(
-        extensions,
-        build_dir="build",
-        include_path=[KERNELS.as_posix()],
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": CHECKED,
-            "wraparound": False,
-            "initializedcheck": False,
-            "cdivision": True,
-        },
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+# Cython's worker processes may import this file.
+if __name__ == "__main__":
+    setup(
+        ext_modules=cythonize(
+            extensions,
+            build_dir="build",
+            nthreads=os.cpu_count(),
+            include_path=[KERNELS.as_posix()],
+            compiler_directives={
+                "language_level": 3,
+                "boundscheck": CHECKED,
+                "wraparound": False,
+                "initializedcheck": False,
+                "cdivision": True,
+            },
+        ),
+        options={"build_ext": {"parallel": os.cpu_count()}},
+    )
