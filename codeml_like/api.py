@@ -35,7 +35,8 @@ def read_control(
     name: str, program: str | None = None, changes: Changes = UNCHANGED
 ) -> "Control | Yn00Control":
     """As the PAML `program` would read it. Without one, the file tells which it is for."""
-    if program == "yn00" or (not program and changes.text is None and is_for_yn00(name)):
+    is_on_disk = changes.text is None
+    if program == "yn00" or (not program and is_on_disk and is_for_yn00(name, changes.working)):
         from .control.yn00 import Yn00Control
 
         return Yn00Control(name, not program, changes)

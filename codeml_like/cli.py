@@ -45,14 +45,16 @@ def _shard(text: str) -> tuple[int, int]:
 def _add_batches(commands: Any) -> argparse.ArgumentParser:
     words = "run many control files, or one as a template for many alignments"
     batch = commands.add_parser("batch", help=words, description=words)
-    many = "files, folders of them, or @LIST for a file with one on each line"
+    many = "files, folders of them, or a file that lists one on each line"
     batch.add_argument("controls", nargs="+", metavar="CTL", help=many)
     batch.add_argument("--alignments", nargs="+", action="extend", metavar="FILE", help=many)
     batch.add_argument("--out", required=True, metavar="DIR")
     batch.add_argument(
         "--workers", type=_whole_number(1, MAX_THREADS), metavar="N", help="default: every core"
     )
-    batch.add_argument("--shard", type=_shard, metavar="I/N", help="only part I of N of the jobs")
+    batch.add_argument(
+        "--shard", type=_shard, default=(1, 1), metavar="I/N", help="only part I of N of the jobs"
+    )
     words = "join the folders of a batch's shards"
     merge = commands.add_parser("merge", help=words, description=words)
     merge.add_argument("folders", nargs="+", metavar="SHARD")
@@ -155,15 +157,16 @@ def _batch(options: argparse.Namespace) -> int:
     from pathlib import Path
 
     from .batch.run import Request, run_batch
+    from .runner.executors import Workers
 
+    threads = options.threads or 1
     request = Request(
         options.controls,
         options.alignments or (),
         Path(options.out),
-        options.workers or max(_cores() // (options.threads or 1), 1),
-        options.threads,
+        Workers(options.workers or max(_cores() // threads, 1), options.scheduler),
+        threads,
         options.seed,
-        options.scheduler,
         options.shard,
     )
     with progress_line() as progress:

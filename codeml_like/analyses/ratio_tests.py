@@ -86,6 +86,14 @@ def holm_adjusted(p_values: Sequence[float]) -> list[float]:
     return np.minimum(adjusted, 1).tolist()
 
 
+def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
+    """q-values: the lowest false discovery rate at which each test counts as significant."""
+    order, count = np.argsort(p_values)[::-1], len(p_values)
+    q_values = np.empty(count)
+    q_values[order] = np.minimum.accumulate(p_values[order] * count / np.arange(count, 0, -1))
+    return q_values
+
+
 def saturated_log_likelihood(
     codes: np.ndarray, compatible: np.ndarray, partitions: np.ndarray | None = None
 ) -> float:

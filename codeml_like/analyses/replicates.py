@@ -97,7 +97,7 @@ class Replicates(NamedTuple):
         """Each replicate's measurement, or why it failed."""
         return [
             failure if failure is not None else _measurement(*value)
-            for value, failure in runner.run(
+            for value, failure, _ in runner.run(
                 title, self._measure_one, fingerprint(self._measure_one), count
             )
         ]

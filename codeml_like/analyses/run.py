@@ -22,6 +22,7 @@ from .vectors import VectorReader
 
 if TYPE_CHECKING:
     from ..runner.tasks import Runner
+    from .site_job import SiteJob
 
 
 def run_job(
@@ -45,10 +46,14 @@ def prefixed(progress: Callable[[str], None], prefix: str) -> Callable[[str], No
     return lambda stage: progress(prefix + stage)
 
 
-def make_runner(workers: int, journal: Path | None, progress: Callable[[str], None]) -> "Runner":
+def make_runner(
+    job: "Job | SiteJob", journal: Path | None, progress: Callable[[str], None]
+) -> "Runner":
+    from ..runner.executors import Workers
     from ..runner.journal import Journal
     from ..runner.tasks import Runner
 
+    workers = Workers(job.threads, job.scheduler)
     return Runner(workers, Journal(journal) if journal else None, progress)
 
 
@@ -148,12 +153,12 @@ def _fit_and_test(
     if "goldman-cox" in job.simulation.analyses:
         from .adequacy.codons import codon_adequacy
 
-        runner = make_runner(job.threads, journal, progress)
+        runner = make_runner(job, journal, progress)
         result.adequacy.extend(codon_adequacy(job, fitter, fit, runner, warn) for fit in fits)
     if job.simulation.judges_tests:
         from .load import simulate_tests
 
-        runner = make_runner(job.threads, journal, progress)
+        runner = make_runner(job, journal, progress)
         load, left_out, bootstrap = simulate_tests(job, fitter, fits, tests, runner, warn)
         result.simulations.load.extend(load)
         result.simulations.left_out.extend(left_out)

@@ -34,7 +34,7 @@ def run_site_job(
     for dataset in job.datasets:
         prefix = "".join(f"{words}: " for words in [job.describe(dataset)] if words)
         tell = prefixed(progress, prefix)
-        runner = make_runner(job.threads, journal, tell) if job.analyses else None
+        runner = make_runner(job, journal, tell) if job.analyses else None
         data = SiteData(dataset.alignment, job.options, workspace)
         warn = prefixed(warnings.append, prefix)
         results.append(_run_dataset(job, dataset, data, vectors, runner, warn, tell))

@@ -25,15 +25,13 @@ from ..models.chains import AminoAcidInputs, SiteModel
 from ..models.nucleotide import choose_nucleotide_model
 from . import tree_keys
 from .datasets import DatasetReader
-from .distance_files import DISTANCE_FILES, read_distances
+from .distance_files import DISTANCE_FILES, rate_file, read_distances
 from .model_keys import LARGEST_RATIO, asks_for_gamma, fixed_shape
-from .paths import NamedFile, input_file
 from .simulation_keys import chosen_analyses
 from .site_keys import common_options, gamma_classes, model_names
 from .syntax import Settings
 
 _ANALYSES = ("parametric-bootstrap", "goldman-cox")
-_DEFAULT_RATE_FILE = "jones.dat"
 _BY_NAME = {family.upper(): family for family in FAMILIES.values()}
 _FOR_OTHER_DATA = {
     "codons, seqtype = 1": "NSsites NShmm foreground generator stringency fitnesses",
@@ -157,8 +155,7 @@ def _inputs(
             distances=tuple(read_distances(base, number)[PAIRS].tolist()),
             is_linear=number < 0,
         )
-    file = input_file(settings, "aaRatefile", base)
-    file = file or NamedFile(_DEFAULT_RATE_FILE, base / _DEFAULT_RATE_FILE)
+    file = rate_file(settings, base)
     is_needed = any(family in EMPIRICAL for family in families)
     if is_needed and not file.is_present:
         raise settings.error(

@@ -13,7 +13,14 @@ from ..data.genetic_code import CODONS, N_CODES, GeneticCode, genetic_code
 from ..data.limits import check_alignment_size
 from ..data.messages import Warn
 from ..data.tree import Tree
-from ..data.tree_reader import WrittenTree, build_tree, has_nexus_tree, parse_trees, read_tip_names
+from ..data.tree_reader import (
+    WrittenTree,
+    build_tree,
+    has_nexus_tree,
+    parse_trees,
+    read_tip_names,
+    tip_names,
+)
 from .data_set_keys import tree_source
 from .paths import NamedFile
 from .syntax import Settings
@@ -22,8 +29,14 @@ from .tree_keys import SEARCHES_WITHOUT_START
 
 class DatasetReader:
     def __init__(
-        self, settings: Settings, seqfile: NamedFile | None, treefile: NamedFile | None, warn: Warn
+        self,
+        settings: Settings,
+        seqfile: NamedFile | None,
+        treefile: NamedFile | None,
+        warn: Warn,
+        has_species_tree: bool = False,
     ) -> None:
+        self._has_species_tree = has_species_tree
         self._settings = settings
         self._seqfile = seqfile
         self._treefile = treefile
@@ -88,6 +101,16 @@ class DatasetReader:
                 datasets.append(Dataset(part, trees, number, gene, alignment))
         return tuple(datasets)
 
+    def check_species_tree(self, job: Job) -> None:
+        file = self._treefile
+        if file is None or job.pairwise or job.search in SEARCHES_WITHOUT_START:
+            return
+        written = parse_trees(self._text(file), file.name, (), lambda _: None)[0][0]
+        names = tip_names(written)
+        # Numbered tips get their names from each alignment.
+        if "foreground" in self._settings and not job.each_foreground and not names[0].isdigit():
+            self._labelled(build_tree(written, names, lambda _: None), written, names)
+
     def read_tree_alone(self, job: Job) -> tuple[Dataset, ...]:
         """With a stand-in for the alignment, in which every tip has every codon once."""
         file, code = self._treefile, self.code()
@@ -113,11 +136,15 @@ class DatasetReader:
                     tree._replace(place=tree.place + number),
                     names,
                     self._warn,
-                    is_main=source.startswith("maintree"),
+                    is_main=self._has_species_tree or source.startswith("maintree"),
                 )
-                for tree in self._written[self._n_served - 1 if is_separate else 0]
+                for tree in self._last_written()
             ]
         return list(self._built[names])
+
+    def _last_written(self) -> list[WrittenTree]:
+        """Those of the data set that was served last."""
+        return self._written[min(self._n_served, len(self._written)) - 1]
 
     def _parse_trees(self, names: Sequence[str], count: int) -> list[list[WrittenTree]]:
         file = self._treefile or self._seqfile
@@ -142,17 +169,26 @@ class DatasetReader:
             remark = f"this replaces the labels in {trees[0].source}."
             self._warn(settings.about("foreground", remark))
         if "foreground" in settings and not job.each_foreground:
-            from ..data.foreground import label_foreground
-
-            try:
-                spec = settings.text("foreground")
-                trees = [label_foreground(tree, alignment.names, spec) for tree in trees]
-            except InputError as error:
-                raise settings.error("foreground", str(error)) from None
+            pairs = zip(trees, self._last_written(), strict=True)
+            trees = [self._labelled(tree, written, alignment.names) for tree, written in pairs]
         if any(choice.needs_unrooted for choice in job.models):
             heed = any(choice.uses_labels for choice in job.models) and not job.each_foreground
             trees = [self.unrooted(tree, heed) for tree in trees]
         return tuple(trees)
+
+    def _labelled(self, tree: Tree, written: WrittenTree, names: Sequence[str]) -> Tree:
+        from ..data.foreground import label_foreground
+
+        spec, species = self._settings.text("foreground"), tip_names(written)
+        try:
+            if self._has_species_tree and len(species) > len(names):
+                from ..data.species_tree import carry_foreground
+
+                whole = build_tree(written, species, lambda _: None)
+                return carry_foreground(whole, tree, spec, self._warn)
+            return label_foreground(tree, names, spec)
+        except InputError as error:
+            raise self._settings.error("foreground", str(error)) from None
 
     def _check_clock(self, tree: Tree, timing: str) -> None:
         if timing == "local clock" and (tree.labels.all() or not tree.labels.any()):

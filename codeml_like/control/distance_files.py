@@ -1,4 +1,4 @@
-"""The files of fixed names that aaDist asks for."""
+"""The files on amino acids that aaDist and aaRatefile ask for."""
 
 import os
 import re
@@ -12,10 +12,24 @@ from ..data.genetic_code import AMINO_ACIDS
 from ..data.limits import MAX_CONTROL_BYTES
 from ..data.messages import Warn, at_line, quoted
 from ..data.text import read_text
+from .paths import NamedFile, input_file
+from .syntax import Settings
 
 DISTANCE_FILES = ("grantham.dat", "miyata.dat", *(f"g1974{letter}.dat" for letter in "cpva"))
 CLASS_FILE = "OmegaAA.dat"
+_DEFAULT_RATE_FILE = "jones.dat"
 _MOST_CLASSES = 64  # as in codeml, a count out of range asks for a class for every pair
+
+
+def rate_file(settings: Settings, base: Path) -> NamedFile:
+    named = input_file(settings, "aaRatefile", base)
+    return named or NamedFile(_DEFAULT_RATE_FILE, base / _DEFAULT_RATE_FILE)
+
+
+def matrix_files(settings: Settings, base: Path, has_amino_acids: bool) -> list[Path]:
+    """Every file on amino acids that a run may read."""
+    fixed = [base / name for name in (*DISTANCE_FILES, CLASS_FILE)]
+    return [*fixed, *[rate_file(settings, base).path] * has_amino_acids]
 
 
 def read_distances(base: Path, number: int) -> np.ndarray:

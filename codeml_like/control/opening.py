@@ -20,6 +20,8 @@ class Changes(NamedTuple):
     treefile: NamedFile | None = None
     folder: Path | None = None  # takes every output, and the outfile keeps only its last name
     prefers_own_folder: bool = False  # for relative paths, even if the working directory would do
+    working: Path = Path()  # in place of the working directory
+    has_species_tree: bool = False  # which is meant to have tips that the alignment lacks
 
 
 UNCHANGED = Changes()
@@ -33,9 +35,9 @@ class Opened(NamedTuple):
     outfile: Path
 
 
-def control_text(name: str) -> str:
+def control_text(name: str, working: Path) -> str:
     # Comments and file names may be in any encoding, as codeml takes them byte by byte.
-    return read_text(Path(name), name, MAX_CONTROL_BYTES, errors="surrogateescape")
+    return read_text(working / name, name, MAX_CONTROL_BYTES, errors="surrogateescape")
 
 
 def open_control(
@@ -46,7 +48,7 @@ def open_control(
     With `follow_seqfile` they start beside the control file if the alignment is found only there.
     Where the alignment is replaced, the tree decides.
     """
-    text = control_text(name) if changes.text is None else changes.text
+    text = control_text(name, changes.working) if changes.text is None else changes.text
     if Path(name).suffix.lower() in (".bf", ".ibf"):
         raise InputError(
             f"{name}: HyPhy batch files are not read. Write a control file, as pycodeml init "
@@ -59,7 +61,7 @@ def open_control(
         file = input_file(settings, "treefile" if changes.seqfile else "seqfile", folder)
         return file is not None and file.is_present
 
-    working, own = Path(), Path(name).parent
+    working, own = changes.working, (changes.working / name).parent
     first, second = (own, working) if changes.prefers_own_folder else (working, own)
     base = second if follow_seqfile and not has_input(first) and has_input(second) else first
     seqfile = changes.seqfile or input_file(settings, "seqfile", base)

@@ -1,6 +1,5 @@
 """Reading a control file and everything that it names."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..analyses.job import DEFAULT_SEED, Job
@@ -36,20 +35,25 @@ class Control:
     ) -> None:
         self._warnings: list[str] = []
         self._warn = self._warnings.append
-        path, opened = Path(name), open_control(name, follow_seqfile, changes, KEYS, self._warn)
+        path = changes.working / name
+        opened = open_control(name, follow_seqfile, changes, KEYS, self._warn)
         self._settings = settings = opened.settings
         base, self._seqfile = opened.base, opened.seqfile
         self._treefile = changes.treefile or input_file(settings, "treefile", base)
         self._fitnesses = input_file(settings, "fitnesses", base)
-        self._datasets = DatasetReader(settings, self._seqfile, self._treefile, self._warn)
+        self._datasets = DatasetReader(
+            settings, self._seqfile, self._treefile, self._warn, changes.has_species_tree
+        )
         named = [file.path for file in (self._seqfile, self._treefile, self._fitnesses) if file]
         is_for_baseml = program == "baseml" or ("seqtype" not in settings and "baseml" in path.name)
         self.has_nucleotides = is_for_baseml or self._lenient("seqtype", 1) == 0
         self.has_amino_acids = not self.has_nucleotides and self._lenient("seqtype", 2) in (2, 3)
         # Whether all sites of a partition share one rate matrix.
         self.has_site_job = self.has_nucleotides or self.has_amino_acids
-        if self.has_amino_acids and (rate_file := input_file(settings, "aaRatefile", base)):
-            named.append(rate_file.path)
+        if self.has_amino_acids or self._first_number("aaDist"):
+            from .distance_files import matrix_files
+
+            named += matrix_files(settings, base, self.has_amino_acids)
         self._given = base / ("in.baseml" if self.has_nucleotides else "in.codeml")
         self.inputs = [path, self._given, *named]
 
@@ -65,6 +69,13 @@ class Control:
             self._seqfile.name if self._seqfile else "",
             self._treefile.name if self._treefile else "",
         )
+
+    def check_without_alignment(self) -> None:
+        """Raise what would fail every gene, if this is a batch's template."""
+        if self._settings.mistake:
+            raise self._settings.mistake
+        if not (self.has_site_job or self.sole_output):
+            self._datasets.check_species_tree(self._options(1))
 
     def _side_files(self, pairwise: bool, verbose: int) -> tuple[str, ...]:
         settings = self._settings

@@ -1,7 +1,5 @@
 """Reading a control file of yn00, and the alignments that it names."""
 
-from pathlib import Path
-
 from ..analyses.yn00 import Yn00Job
 from ..data.alignment import Alignment, CodonAlignment
 from ..data.codons import to_codons
@@ -24,7 +22,7 @@ class Yn00Control:
         self._warn = self._warnings.append
         opened = open_control(name, follow_seqfile, changes, YN00_KEYS, self._warn)
         self._settings = settings = opened.settings
-        path, seqfile = Path(name), opened.seqfile
+        path, seqfile = changes.working / name, opened.seqfile
         self._reader = DatasetReader(settings, seqfile, None, self._warn)
         self.inputs = [path, seqfile.path] if seqfile else [path]
         self.output = OutputOptions(

@@ -13,28 +13,40 @@ from .tree import Tree
 
 def label_foreground(tree: Tree, names: Sequence[str], spec: str) -> Tree:
     """The tree with label 1 on `stem(A, B, ...)` or `clade(A, B, ...)`, and 0 elsewhere."""
-    kind, taxa = _parse(spec)
-    chosen = np.zeros(tree.n_tips, dtype=bool)
+    kind, taxa = parse_foreground(spec)
+    return label_clade(tree, taxa_mask(taxa, names), kind, spec)
+
+
+def taxa_mask(taxa: Sequence[str], names: Sequence[str]) -> np.ndarray:
+    chosen = np.zeros(len(names), dtype=bool)
     for taxon, row in zip(taxa, match_names(taxa, names), strict=True):
         if row is None:
             raise InputError(
                 f"{quoted(taxon)} is not the name of a sequence.{suggestion(taxon, names)}"
             )
         chosen[row] = True
+    return chosen
 
+
+def stem_of(tree: Tree, chosen: np.ndarray, spec: str) -> tuple[int, bool]:
+    """The branch that cuts off the chosen tips' smallest clade, and whether that lies below it."""
     n_chosen = tree.sum_below(chosen)
-    n_tips = tree.sum_below(np.ones_like(chosen))
     # In pre-order, the branches that have all the taxa below them come from the root down.
     above_all = np.flatnonzero(n_chosen == chosen.sum())
-    stem = int(above_all[-1]) if len(above_all) else _stem_across_root(tree, n_chosen, n_tips, spec)
+    if len(above_all):
+        return int(above_all[-1]), True
+    return _stem_across_root(tree, n_chosen, tree.sum_below(np.ones_like(chosen)), spec), False
 
+
+def label_clade(tree: Tree, chosen: np.ndarray, kind: str, spec: str) -> Tree:
+    stem, is_below = stem_of(tree, chosen, spec)
     labels = np.zeros_like(tree.labels)
     if kind == "clade":
         tips_so_far = np.cumsum(tree.children < tree.n_tips)
         tips_before = tips_so_far[stem - 1] if stem else 0
-        last_below = int(np.searchsorted(tips_so_far, tips_before + n_tips[stem]))
-        labels[stem : last_below + 1] = 1
-        if not len(above_all):
+        n_tips = tree.sum_below(np.ones_like(chosen))[stem]
+        labels[stem : int(np.searchsorted(tips_so_far, tips_before + n_tips)) + 1] = 1
+        if not is_below:
             labels = 1 - labels
     labels[stem] = 1
     return tree._replace(labels=labels)
@@ -65,7 +77,7 @@ def _protected(name: str) -> str:
     return "'" + name.replace("'", "''") + "'"
 
 
-def _parse(spec: str) -> tuple[str, list[str]]:
+def parse_foreground(spec: str) -> tuple[str, list[str]]:
     match = re.fullmatch(r"(stem|clade)\s*\((.*)\)", spec.strip(), re.IGNORECASE)
     items = re.findall(rf"\s*({QUOTED}|[^,]*)\s*,", match[2] + ",") if match else []
     taxa = [unquoted(item.strip()) for item in items]

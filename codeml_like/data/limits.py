@@ -12,6 +12,7 @@ MAX_TREE_NODES = 1_000_000  # before pruning
 MAX_LABEL = 10_000
 MAX_CLADES = 100  # the largest label under a clade model
 MAX_REPLICATES = 100_000
+MAX_JOBS = 1_000_000  # in a batch
 MAX_THREADS = 1024
 MAX_SEED = 2**53
 

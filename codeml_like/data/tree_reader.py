@@ -48,8 +48,11 @@ def read_trees(text: str, source: str, names: Sequence[str], warn: Warn) -> list
 
 def read_tip_names(text: str, source: str) -> tuple[str, ...]:
     """Those of the first tree, for when there is no alignment to give the names."""
-    nodes = parse_trees(text, source, (), lambda _: None)[0][0].nodes
-    names = tuple(dict.fromkeys(node.name for node in nodes if not node.children))
+    return tip_names(parse_trees(text, source, (), lambda _: None)[0][0])
+
+
+def tip_names(written: WrittenTree) -> tuple[str, ...]:
+    names = tuple(dict.fromkeys(node.name for node in written.nodes if not node.children))
     return tuple(sorted(names, key=int)) if all(map(is_count, names)) else names
 
 
@@ -169,7 +172,7 @@ def build_tree(
     source, place, nodes = written.source, written.place, _copied(written.nodes)
     tips = [node for node in nodes if not node.children]
     numbers = match_tips(tips, names, place)
-    tip_names = tuple(tip.name for tip in sorted(numbers, key=numbers.__getitem__))
+    spelt = tuple(tip.name for tip in sorted(numbers, key=numbers.__getitem__))
     labels = resolve_labels(nodes, place, warn)
     if len(tips) > len(names) or any(len(node.children) == 1 for node in nodes):
         from .pruning import prune
@@ -192,7 +195,7 @@ def build_tree(
         children=np.array([numbers[node] for node in branches]),
         labels=np.array([labels[node] for node in branches]),
         lengths=None if np.isnan(lengths).all() else lengths,
-        tip_names=tip_names,
+        tip_names=spelt,
         ages=None if np.isnan(ages).all() else ages,
     )
 

@@ -153,22 +153,19 @@ def run(
 def read_batch(folder: str | os.PathLike[str]) -> Table:
     """The summary of `pycodeml batch`. Each row's `result` is a path for `read_result`."""
     from ..data.text import parse_number
-    from ..reports.batch_tables import read_summary
+    from ..reports.batch_tables import TEXT_COLUMNS, read_summary
 
     def value(column: str, cell: str) -> Any:
         if column == "result" and cell:
             return str(path / cell)
         if column == "converged":
-            return {"true": True, "false": False, "yes": True, "no": False}.get(cell.lower())
-        number = None if column in _TEXT_COLUMNS else parse_number(cell)
+            return cell == "true" if cell else None
+        number = None if column in TEXT_COLUMNS else parse_number(cell)
         return cell or None if number is None else int(cell) if cell.isdecimal() else number
 
     path = Path(folder).expanduser()
     rows = ({k: value(k, cell) for k, cell in row.items()} for row in read_summary(path))
     return Table(rows, "job status null alternative statistic p_value q_value prd".split())
-
-
-_TEXT_COLUMNS = ("job", "foreground", "warnings", "message")
 
 
 def _contrast(null: Model, alternative: Model, options: Mapping[str, Any]) -> tuple[list, dict]:

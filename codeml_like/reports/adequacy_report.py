@@ -147,8 +147,9 @@ def _details(name: str, misfits: Misfits) -> list[list[str]]:
     side = listed([printable(tip) for tip in misfits.outgroup])
     heading = [
         f"MISFITS of {name}, rooted {_ROOTS[misfits.rooted_by]}: between {side} and the rest",
-        f"Patterns: {len(misfits.inside)} inside the confidence region, {len(misfits.over)} above it, "
-        f"{len(misfits.under) - n_unobserved} below it, {n_unobserved} expected but absent",
+        f"Patterns: {len(misfits.inside)} inside the confidence region, {len(misfits.over)} "
+        f"above it, {len(misfits.under) - n_unobserved} below it, "
+        f"{n_unobserved} expected but absent",
     ]
     branches = [
         (

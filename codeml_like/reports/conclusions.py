@@ -19,7 +19,7 @@ FOUND, NOT_FOUND, CAUTION, NOTE = "found", "not-found", "caution", "note"
 _ABOVE_ONE = 1.001  # an omega that is not merely on its bound
 _SELECTION = (process.POSITIVE_SELECTION,)
 _MATTERS_OF_DEGREE = (process.SITE_VARIATION, process.RATE_VARIATION, process.SYNONYMOUS_VARIATION)
-# For files whose tests do not name their processes.
+# For stored tests that do not name their processes, as in a batch's table.
 _USUAL_PROCESSES = {
     **dict.fromkeys(("M1a M2a", "M7 M8", "M8a M8", "A_null A"), _SELECTION),
     "RELAX_null RELAX": (process.INTENSITY_CHANGE,),
@@ -62,6 +62,10 @@ def processes(test: Fields) -> tuple[str, ...]:
     return tuple(test.get("processes", usual))
 
 
+def tests_selection(test: Fields) -> bool:
+    return processes(test) == _SELECTION
+
+
 def confident_sites(fit: Fields) -> list[Fields]:
     sites = fit.get("selected_sites", ())
     return [site for site in sites if site["probability"] > CONFIDENT and not site.get("branch")]
@@ -98,7 +102,7 @@ class Evidence:
 
     def site_doubt(self, fit: Fields) -> str | None:
         """Why a fit's sites may not be called selected; None if they may."""
-        tests = [t for t in self._tests_of.get(key_of(fit), ()) if processes(t) == _SELECTION]
+        tests = [t for t in self._tests_of.get(key_of(fit), ()) if tests_selection(t)]
         if not tests:
             return "no test for positive selection was made of this model"
         if not all(map(is_significant, tests)):
@@ -108,23 +112,23 @@ class Evidence:
     def objections(self, test: Fields) -> list[str]:
         """The reasons not to take a significant test at its word."""
         null, fit = self.null_of(test), self.fits[key_of(test, "alternative")]
-        reasons = [e["verdict"] for e in self._simulated("load", test) if _is_load(e)]
+        reasons = [e["verdict"] for e in self.simulated("load", test) if _is_load(e)]
         reasons += [
             f"The parametric bootstrap does not confirm it ({p_words(entry['p_value'])})."
-            for entry in self._simulated("parametric_bootstrap", test)
+            for entry in self.simulated("parametric_bootstrap", test)
             if _bootstrap_verdict(entry) == "not rejected"
         ]
         if not null["converged"]:
             reasons.append(f"{null['model']} did not converge, so the gain may be overstated.")
         elif null.get("starts") == 0:
             reasons.append("The models were not fitted: their values were given.")
-        if processes(test) == _SELECTION:
+        if tests_selection(test):
             if not _selected_classes(fit)[0]:
                 reasons.append(f"{fit['model']} fits better, but has no sites with omega above 1.")
             reasons += [
                 f"{self.contrast(other)}, which tests the same model, is not significant."
                 for other in self._tests_of[key_of(fit)]
-                if processes(other) == _SELECTION and not is_significant(other)
+                if tests_selection(other) and not is_significant(other)
             ]
         return reasons
 
@@ -148,13 +152,13 @@ class Evidence:
             headline = f"Selection is {change} on the test branches, with k = {k:.3g} {basis}."
         return Finding(FOUND, headline, [*self._estimates(test, fit), *checks])
 
-    def _simulated(self, analysis: str, test: Fields) -> Iterator[Fields]:
+    def simulated(self, analysis: str, test: Fields) -> Iterator[Fields]:
         for entry in self.dataset.get(analysis, ()):
             if self.contrast(entry) == self.contrast(test):
                 yield entry
 
     def _checks(self, test: Fields) -> Iterator[str]:
-        loads = list(self._simulated("load", test))
+        loads = list(self.simulated("load", test))
         if is_significant(test):
             yield from (
                 "Load analysis: " * (entry["exceeds_load"] is None) + entry["verdict"]
@@ -162,9 +166,9 @@ class Evidence:
             )
             if process.MULTIPLE_HITS in processes(test) and not loads:
                 yield "This test often rejects falsely. Check it with analysis = load."
-        for entry in self._simulated("load_left_out", test):
+        for entry in self.simulated("load_left_out", test):
             yield f"It is left out of the load analysis: {entry['reason']}"
-        for entry in self._simulated("parametric_bootstrap", test):
+        for entry in self.simulated("parametric_bootstrap", test):
             verdict = _bootstrap_verdict(entry)
             if verdict.endswith("rejected"):
                 yield f"By the parametric bootstrap, {p_words(entry['p_value'])}."
@@ -172,7 +176,7 @@ class Evidence:
                 yield f"Parametric bootstrap: {verdict}."
 
     def _estimates(self, test: Fields, fit: Fields) -> Iterator[str]:
-        if processes(test) == _SELECTION:
+        if tests_selection(test):
             share, omega = _selected_classes(fit)
             size = f"omega = {omega:.3g}" + " on the foreground" * _has_foreground(fit)
             yield f"Under model {fit['model']}, {100 * share:.3g}% of sites have {size}."

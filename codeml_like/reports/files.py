@@ -66,6 +66,13 @@ def clear_outputs(options: OutputOptions, inputs: Sequence[Path]) -> None:
     check_outputs(options, inputs)
 
 
+def remove_partial_files(folder: Path) -> None:
+    """Those that `write_files` leaves when it is killed."""
+    for path in folder.glob(f".*.{'[0-9a-f]' * 12}.partial"):
+        with suppress(OSError):
+            path.unlink()
+
+
 def write_files(files: Iterable[tuple[Path, Iterable[str]]]) -> None:
     """Write every file under a temporary name, and only then move them in, in order."""
     staged: dict[Path, Path] = {}

@@ -19,6 +19,7 @@ from ..analyses.results import (
 )
 from ..analyses.support import branch_numbers
 from ..data.alignment import CodonAlignment
+from ..data.errors import InputError
 from ..engine.parameters import LENGTHS
 from .text import divergence_fields, first_residues, site_posteriors, tip_names, with_lengths
 
@@ -27,6 +28,14 @@ if TYPE_CHECKING:
     from ..data.sites import SiteAlignment
 
 FORMAT = 1
+
+
+def check_format(fields: dict[str, Any], source: str) -> None:
+    if fields["format"] > FORMAT:
+        raise InputError(
+            f"{source} has format {fields['format']}, and this pycodeml reads format {FORMAT}. "
+            "Upgrade pycodeml."
+        )
 
 
 def json_text(results: Results) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ..analyses.results import Results, SitePosteriors
-from ..data.messages import printable
+from .cells import text_cell
 from .text import first_residues, site_posteriors
 
 _COLUMNS = (
@@ -13,11 +13,6 @@ _COLUMNS = (
     "best_class class_probabilities p_switching mean_synonymous mean_nonsynonymous "
     "mean_difference bayes_factor"
 )
-
-
-def _cell(text: str) -> str:
-    """A user's text, such that a spreadsheet does not take it for a formula or a quotation."""
-    return ("'" if text.startswith(tuple('=+-@"')) else "") + printable(text)
 
 
 def _numbers(column: np.ndarray | None, n_sites: int, form: str = "%.5f") -> list[str]:
@@ -35,7 +30,7 @@ def sites_table(results: Results) -> Iterator[str]:
         for fit in dataset.fits:
             method = "BEB" if fit.beb else "NEB"
             for branch, posteriors, selected in site_posteriors(alignment, fit):
-                foreground = _cell(branch or fit.setting.foreground or "")
+                foreground = text_cell(branch or fit.setting.foreground or "")
                 start = f"{number}\t{fit.setting.number}\t{fit.model.name}\t{foreground}\t{method}"
                 for fields in zip(places, *_fields(posteriors, selected), strict=True):
                     yield "\t".join((start, *fields)) + "\n"

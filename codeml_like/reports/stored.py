@@ -9,7 +9,8 @@ from typing import Any
 from ..data.errors import InputError
 from ..data.messages import at_line
 from ..data.text import read_text
-from .json_file import FORMAT
+from .cells import text_of_cell
+from .json_file import check_format
 from .options import SUFFIXES
 
 _REMEDY = "Name the outfile of a finished run of pycodeml, or the .json file beside it."
@@ -39,11 +40,7 @@ def read_result(
         raise InputError(f"{source} is not complete JSON ({error}). {_REMEDY}") from None
     if not isinstance(result, dict) or not isinstance(result.get("format"), int):
         raise InputError(f"{source} is not a result. {_REMEDY}")
-    if result["format"] > FORMAT:
-        raise InputError(
-            f"{source} has format {result['format']}, and this pycodeml reads format {FORMAT}. "
-            "Upgrade pycodeml."
-        )
+    check_format(result, source)
     if not isinstance(result.get("datasets"), list):
         raise InputError(f"{source} is not a result, for it has no datasets. {_REMEDY}")
     return result
@@ -83,15 +80,10 @@ def _reader(column: str) -> Callable[[str], Any]:
     if column == "class_probabilities":
         return lambda cell: [float(share) for share in cell.split(";")]
     if column == "foreground":
-        return _unguarded
+        return text_of_cell
     if column in _WHOLE_NUMBERS:
         return int
     return str if column in _TEXTS else _number_or_text
-
-
-def _unguarded(cell: str) -> str:
-    """Without the quote that keeps a spreadsheet from taking a name for a formula."""
-    return cell[1:] if cell.startswith(tuple(f"'{sign}" for sign in '=+-@"')) else cell
 
 
 def _number_or_text(cell: str) -> float | str:

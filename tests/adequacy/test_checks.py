@@ -16,6 +16,7 @@ from codeml_like.analyses.site_job import SiteJob
 from codeml_like.analyses.site_replicates import bootstrap_tests, draw_like, site_source
 from codeml_like.data.errors import InputError
 from codeml_like.reports.adequacy_report import adequacy_json, adequacy_sections
+from codeml_like.runner.executors import Workers
 from codeml_like.runner.journal import Journal
 from codeml_like.runner.tasks import Runner
 
@@ -147,10 +148,10 @@ def test_replicates_depend_on_the_seed_alone_and_resume(letters, tmp_path):
 
     path = tmp_path / "journal"
     first = draws(Runner())
-    draws(Runner(2, Journal(path)), 2)
-    assert draws(Runner(1, Journal(path))) == first
+    draws(Runner(Workers(2), Journal(path)), 2)
+    assert draws(Runner(Workers(1), Journal(path))) == first
     assert len(path.read_text().split("\n")) == 1 + 4
-    assert draws(Runner(1, Journal(path)), seed=2) != first
+    assert draws(Runner(Workers(1), Journal(path)), seed=2) != first
 
 
 def test_p_values_leave_out_what_is_infeasible_but_not_many_failures():

@@ -18,6 +18,7 @@ from codeml_like.data.alignment_reader import read_alignments
 from codeml_like.data.errors import InputError
 from codeml_like.data.sites import to_sites
 from codeml_like.reports.embedding_report import embedding_json, embedding_sections
+from codeml_like.runner.executors import Workers
 from codeml_like.runner.journal import Journal
 from codeml_like.runner.tasks import Runner
 
@@ -78,11 +79,11 @@ def test_p_values_count_ties_and_leave_out_failures():
 def test_results_depend_on_the_seed_alone(tmp_path):
     states, path = simulated(3, 1500, last=markov.two_epochs(0.7)), tmp_path / "journal"
     first = analysed(states, 51)
-    assert analysed(states, 51, runner=Runner(2, Journal(path))) == first
+    assert analysed(states, 51, runner=Runner(Workers(2), Journal(path))) == first
     written = path.read_text()
-    assert analysed(states, 51, runner=Runner(1, Journal(path))) == first
+    assert analysed(states, 51, runner=Runner(Workers(1), Journal(path))) == first
     assert path.read_text() == written
-    assert analysed(states, 51, seed=2, runner=Runner(1, Journal(path))) != first
+    assert analysed(states, 51, seed=2, runner=Runner(Workers(1), Journal(path))) != first
 
 
 def test_four_sequences_give_every_triad_and_the_true_tree():

@@ -1,11 +1,11 @@
 """Making results, and reading pages."""
 
-import csv
-import json
 from html.parser import HTMLParser
 from pathlib import Path
 
 from codeml_like.api import read_control, run_control
+from codeml_like.reports.batch_rows import JobRows
+from codeml_like.reports.batch_tables import write_tables
 from codeml_like.reports.html.write import write_report
 
 EXAMPLES = Path(__file__).parents[2] / "ctl_examples"
@@ -16,11 +16,6 @@ HOSTILE = (
     r"$\nothing{$ & {{ 7*7 }}",
     "javascript:ran=1",
     "<!--\u4eba]]>",
-)
-_COLUMNS = (
-    "job status dataset tree foreground null alternative lnL_null lnL_alternative statistic df "
-    "p_value q_value prd converged n_sequences n_sites n_selected_sites estimates_null "
-    "estimates_alternative warnings message result"
 )
 
 
@@ -33,18 +28,8 @@ def run(folder, settings, tree="tree.nwk"):
 
 def write_batch(folder, rows):
     usual = {"status": "ok", "dataset": 1, "tree": 1, "null": "A_null", "alternative": "A"}
-    (folder / "batch.json").write_text(json.dumps({"format": 1, "version": "0.2.0"}))
-    with (folder / "summary.tsv").open("w", encoding="utf-8") as file:
-        writer = csv.DictWriter(
-            file,
-            _COLUMNS.split(),
-            delimiter="\t",
-            lineterminator="\n",
-            quoting=csv.QUOTE_NONE,
-            quotechar=None,
-        )
-        writer.writeheader()
-        writer.writerows(usual | row for row in rows)
+    jobs = [JobRows([usual | row], []) for row in rows]
+    write_tables(folder, lambda: jobs, len(jobs), is_whole=True)
 
 
 class Parsed(HTMLParser):

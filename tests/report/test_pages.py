@@ -106,19 +106,17 @@ def test_extra_substitutions_are_drawn_on_their_own_branches(tmp_path, root):
         assert [path.read_bytes()[:4] for path in figures] == [b"%PDF"] * 4
 
 
-def test_a_batch_tells_discoveries_doubts_and_failures(result, tmp_path):
-    result["datasets"][0]["fits"][2]["converged"] = False
-    stored(tmp_path, result)
+def test_a_batch_tells_discoveries_doubts_and_failures(tmp_path):
     found = {"p_value": 1e-4, "q_value": 0.01, "n_selected_sites": 771}
     rows = [
         found | {"job": "sound"},
-        found | {"job": "doubted", "result": "mlc.json", "n_selected_sites": 772},
+        found | {"job": "doubted", "doubt": "It did not converge.", "n_selected_sites": 772},
         {"job": "chance", "p_value": 0.04, "q_value": 0.06, "n_selected_sites": 773},
         {"job": "broken", "status": "failed", "message": "a stop codon"},
     ]
     write_batch(tmp_path, rows)
     texts = report_of(tmp_path).texts
-    assert "A_null : A is significant in 2 of 3 jobs, at a false discovery rate of 5%." in texts
+    assert any("(A_null : A) is significant in 2 of 3 jobs" in text for text in texts)
     assert {"Strongest first: sound.", "FAILED: a stop codon", "771"} <= set(texts)
     assert not {"772", "773"} & set(texts)
 

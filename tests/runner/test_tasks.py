@@ -4,13 +4,14 @@ import signal
 import pytest
 
 from codeml_like.data.errors import InputError
+from codeml_like.runner.executors import Outcome, Workers
 from codeml_like.runner.journal import Journal
-from codeml_like.runner.tasks import Outcome, Runner
+from codeml_like.runner.tasks import Runner
 
 
 @pytest.mark.parametrize("workers", [1, 3])
 def test_outcomes_come_in_order_with_failures_among_them(workers):
-    outcomes = Runner(workers).run("title", (6).__floordiv__, "work", 7)
+    outcomes = Runner(Workers(workers)).run("title", (6).__floordiv__, "work", 7)
     assert outcomes[1:] == [Outcome(6 // number, None) for number in range(1, 7)]
     assert "by zero" in outcomes[0].failure
 
@@ -24,7 +25,7 @@ def test_an_interrupted_run_repeats_nothing(tmp_path):
         done.append(number)
         return [number]
 
-    runner, stop = Runner(1, Journal(tmp_path / "journal"), stages.append), True
+    runner, stop = Runner(Workers(1), Journal(tmp_path / "journal"), stages.append), True
     with pytest.raises(KeyboardInterrupt):
         runner.run("title", work, "work", 5)
     stop = False
@@ -43,10 +44,10 @@ class Deadly:
 
 
 def test_a_dead_worker_is_a_clear_error():
-    with pytest.raises(InputError, match="a worker process died"):
-        Runner(2).run("title", Deadly(), "work", 4)
+    with pytest.raises(InputError, match="worker process died"):
+        Runner(Workers(2)).run("title", Deadly(), "work", 4)
 
 
 def test_an_unwritable_journal_is_a_clear_error(tmp_path):
     with pytest.raises(InputError, match="cannot be written"):
-        Runner(1, Journal(tmp_path / "absent" / "journal")).run("title", abs, "work", 1)
+        Runner(Workers(1), Journal(tmp_path / "absent" / "journal")).run("title", abs, "work", 1)

@@ -31,6 +31,13 @@ for seed, (name, (weights, omegas)) in enumerate(GENES.items()):
     (DATA / f"{name}.fasta").write_text(fasta)
 (DATA / "tree.nwk").write_text(TREE.replace("#1", "") + "\n")
 
+(DATA / "genes").mkdir(exist_ok=True)
+for number, absent in enumerate(["", "s1", "s5 s9", "s10"], 1):
+    weights, omegas = GENES["selected_branch"] if number == 2 else ([0.8, 0.2], [[0.08], [1.0]])
+    fasta = genes.simulate(np.random.default_rng(10 + number), TREE, 200, weights, omegas)
+    records = (record for record in fasta.split(">")[1:] if record.split()[0] not in absent.split())
+    (DATA / "genes" / f"gene{number}.fasta").write_text("".join(f">{r}" for r in records))
+
 like = genes.read_alignment((DATA / "selected_sites.fasta").read_text())
 tree = genes.read_tree(TREE, like.names)
 values = {"branch_lengths": 4 * tree.lengths, "kappa": 2.5}

@@ -27,6 +27,7 @@ from codeml_like.data.foreground import label_foreground
 from codeml_like.engine.workspace import Workspace
 from codeml_like.models.catalogue import choose_model
 from codeml_like.models.codon_matrix import MatrixOptions
+from codeml_like.runner.executors import Workers
 from codeml_like.runner.journal import Journal
 from codeml_like.runner.tasks import Runner
 
@@ -65,7 +66,7 @@ def replay(options, name, n_sites, count, job=JOB):
     replicates = Replicates(job, like, tree, jones.generator(name, options.stringency), name)
     journal = options.folder and journal_in(options.folder)
     with progress_line() as progress:
-        outcomes = replicates.run(Runner(options.workers, journal, progress), name, count)
+        outcomes = replicates.run(Runner(Workers(options.workers), journal, progress), name, count)
     failed = np.full((3, len(job.tests)), np.nan)
     columns = np.array([failed if isinstance(o, str) else o[:3] for o in outcomes])
     omega = np.median([o.one_ratio.omega for o in outcomes if not isinstance(o, str)])

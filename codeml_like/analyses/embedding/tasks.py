@@ -28,6 +28,6 @@ def run_in_batches(runner: Runner, title: str, work: Work, count: int, size: int
     outcomes = runner.run(title, batches.outcomes, fingerprint(batches.outcomes), -(-count // size))
     return [
         item
-        for values, failure in outcomes
+        for values, failure, _ in outcomes
         for item in (values if failure is None else [failure] * size)
     ][:count]

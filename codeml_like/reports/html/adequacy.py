@@ -67,23 +67,23 @@ def _misfits_chart(name: str, entry: Fields) -> Chart:
     """As in figures 1 and 4 of Nguyen et al. (2011), and the misfitting columns along the gene."""
     figure = new_figure(4.8)
     has_test = entry["feasible"] and entry["p_value"] is not None
-    layout = [["patterns", "null" if has_test else "patterns"], ["columns", "columns"]]
+    layout = "PN;CC" if has_test else "PP;CC"  # patterns, null distribution, columns
     panels = figure.subplot_mosaic(layout, height_ratios=(3, 1), width_ratios=(3, 2))
-    _patterns(panels["patterns"], entry)
+    _patterns(panels["P"], entry)
     caption = "Each point is a pattern of bases, and the band is the model's confidence region."
     caption += " An absent pattern is under-represented if it is expected more than once."
     if "inside" not in entry:
         caption += f" This file does not list the {entry['patterns_inside']:,} patterns inside it."
     if has_test:
         extra = entry["extra_substitutions"]
-        null_histogram(panels["null"], entry["replicates"], extra, "Extra substitutions")
+        null_histogram(panels["N"], entry["replicates"], extra, "Extra substitutions")
         caption += " On the right, the real alignment (line) stands against simulated ones."
     over = entry["over_represented"]
     columns = np.array([column for own in over for column in own["columns"]], dtype=np.intp)
     shares = np.array([own["supply"] / own["observed"] for own in over for _ in own["columns"]])
     length = columns.max(initial=entry["sites"] + entry["dropped_sites"])
-    bars(panels["columns"], columns, shares, VERMILION, length)
-    panels["columns"].set(xlabel="Column of the alignment file", ylabel="Surplus", ylim=(0, 1.05))
+    bars(panels["C"], columns, shares, VERMILION, length)
+    panels["C"].set(xlabel="Column of the alignment file", ylabel="Surplus", ylim=(0, 1.05))
     caption += (
         " Below are the columns of over-represented patterns, with the share of each pattern that "
         "is surplus. A cluster suggests misalignment."

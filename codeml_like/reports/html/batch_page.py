@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
 from urllib.parse import quote
@@ -11,8 +10,16 @@ import numpy as np
 
 from ...analyses.results import LEVEL
 from ...data.messages import counted, listed
-from ..batch_tables import read_batch, read_summary
-from ..conclusions import CAUTION, FOUND, NOT_FOUND, NOTE, Evidence, Fields, Finding, key_of
+from ..batch_tables import read_about, read_summary
+from ..conclusions import (
+    CAUTION,
+    FOUND,
+    NOT_FOUND,
+    NOTE,
+    Fields,
+    Finding,
+    processes,
+)
 from ..stored import read_result
 from .drawing import SKY, VERMILION, label, panel_grid
 from .page import Chart, Page, Row, Section, Table, tables
@@ -26,16 +33,17 @@ _FDR_PAPER = ("q-values", "Benjamini & Hochberg 1995, J. R. Stat. Soc. B 57:289"
 
 
 def batch_page(folder: Path, out: Path) -> Page:
-    about, lines = read_batch(folder), read_summary(folder)
+    about, lines = read_about(folder), read_summary(folder)
     failed = [line for line in lines if line["status"] != "ok"]
     done = sorted((line for line in lines if line["status"] == "ok"), key=_rank)
     by_contrast: dict[str, list[Line]] = {}
     for line in sorted(filter(lambda line: line["p_value"], done), key=_contrast):
         by_contrast.setdefault(_contrast(line), []).append(line)
-    doubts = _doubts(folder, list(filter(_is_discovery, lines)))
     first = _stored(folder, done[0]) if done else None
-    conclusions = [*_cautions(done, failed), *_discoveries(by_contrast, doubts)]
-    if done and not by_contrast:
+    conclusions = [*_cautions(done, failed), *_discoveries(by_contrast)]
+    if not about["all_shards"]:
+        conclusions = [Finding(CAUTION, "This is part of a batch. Join its shards first.")]
+    elif done and not by_contrast:
         conclusions.append(Finding(NOTE, "No models were tested against each other."))
     failures = (Row((line["job"], line["message"]), CAUTION) for line in failed)
     papers = [*(papers_of(first) if first else ()), *[_FDR_PAPER] * bool(by_contrast)]
@@ -44,7 +52,7 @@ def batch_page(folder: Path, out: Path) -> Page:
     }
     sections = [
         Section("Conclusions", conclusions),
-        Section("Genes", _genes(os.path.relpath(folder, out.parent), done, failed, doubts)),
+        Section("Genes", _genes(os.path.relpath(folder, out.parent), done, failed)),
         Section(
             "Failures", tables("Failed jobs", ("Job", "Cause"), failures, rest_in="summary.tsv")
         ),
@@ -72,7 +80,7 @@ def _is_discovery(line: Line) -> bool:
 
 
 def _is_unconverged(line: Line) -> bool:
-    return line["converged"].lower() in ("false", "no")
+    return line["converged"] == "false"
 
 
 def _stored(folder: Path, line: Line) -> Fields | None:
@@ -81,27 +89,9 @@ def _stored(folder: Path, line: Line) -> Fields | None:
     return read_result(path) if path.is_file() else None
 
 
-def _doubts(folder: Path, discoveries: Sequence[Line]) -> dict[int, str]:
-    """By the id of a line, what its own result has against it, such as its load."""
-
-    @lru_cache(maxsize=1)  # a job's lines follow one another
-    def datasets(result: str) -> list[Evidence]:
-        stored = _stored(folder, {"result": result})
-        return [Evidence(dataset) for dataset in stored["datasets"]] if stored else []
-
-    def objections(line: Line) -> Iterator[str]:
-        key = (line["alternative"], int(line["tree"]), line["foreground"] or None)
-        for evidence in datasets(line["result"])[int(line["dataset"]) - 1 :][:1]:
-            for test in evidence.dataset["tests"]:
-                if test["null"] == line["null"] and key_of(test, "alternative") == key:
-                    yield from evidence.objections(test)
-
-    return {id(line): text for line in discoveries if (text := " ".join(objections(line)))}
-
-
 def _cautions(done: Sequence[Line], failed: Sequence[Line]) -> Iterator[Finding]:
     kinds = (
-        (failed, "failed, and the q-values leave them out"),
+        (failed, "failed. Only finished jobs count towards the q-values"),
         (list(filter(_is_unconverged, done)), "had a fit that did not converge"),
         ([line for line in done if line["warnings"] not in ("", "0")], "gave warnings"),
     )
@@ -110,30 +100,30 @@ def _cautions(done: Sequence[Line], failed: Sequence[Line]) -> Iterator[Finding]
             yield Finding(CAUTION, f"{counted(len(jobs), 'job')} {what}.", [listed(jobs)])
 
 
-def _discoveries(by_contrast: dict[str, list[Line]], doubts: dict[int, str]) -> Iterator[Finding]:
+def _discoveries(by_contrast: dict[str, list[Line]]) -> Iterator[Finding]:
     for contrast, lines in by_contrast.items():
         found = list(filter(_is_discovery, lines))
+        subject = " or ".join(processes(lines[0]))
+        test = f"The test for {subject} ({contrast})" if subject else contrast
         headline = (
-            f"{contrast} is significant in {len(_jobs(found))} of "
+            f"{test} is significant in {len(_jobs(found))} of "
             f"{counted(len(_jobs(lines)), 'job')}, at a false discovery rate of {LEVEL:.0%}."
         )
-        sound = _jobs([line for line in found if id(line) not in doubts])
-        doubted = _jobs([line for line in found if id(line) in doubts])
+        sound = _jobs([line for line in found if not line["doubt"]])
+        doubted = _jobs([line for line in found if line["doubt"]])
         details = [f"Strongest first: {listed(sound)}."] * bool(sound)
         details += [f"In doubt, as the table explains: {listed(doubted)}."] * bool(doubted)
         yield Finding(FOUND if sound else CAUTION if found else NOT_FOUND, headline, details)
 
 
-def _genes(
-    folder: str, done: Sequence[Line], failed: Sequence[Line], doubts: dict[int, str]
-) -> list[Table]:
+def _genes(folder: str, done: Sequence[Line], failed: Sequence[Line]) -> list[Table]:
     varying = [c for c in ("dataset", "tree") if any(line[c] not in ("", "1") for line in done)]
 
     def row(line: Line) -> Row:
         def number(column: str, form: str) -> str:
             return line[column] and format(float(line[column]), form)
 
-        is_ok, doubt = line["status"] == "ok", doubts.get(id(line), "")
+        is_ok, doubt = line["status"] == "ok", line["doubt"] * _is_discovery(line)
         is_sound = _is_discovery(line) and not doubt
         warned = "" if line["warnings"] in ("", "0") else f"Warnings: {line['warnings']}"
         notes = (
@@ -164,7 +154,7 @@ def _genes(
     header += ("#2 \u0394lnL", "#p", "#q", "#PRD %", "#Selected", "#Taxa", "#Length")
     note = (
         "Click a heading to sort, or a job for its summary. q corrects p for the number of genes. "
-        f"Selected sites are counted only where q is below {LEVEL} and nothing puts the test in doubt."
+        f"Selected sites are counted only where q is below {LEVEL} and the test is not in doubt."
     )
     return tables(
         "Every job and test",

@@ -32,7 +32,7 @@ def _tests(evidence: Evidence) -> list[Table]:
     tests = evidence.dataset["tests"]
     if any(test.get("foreground") for test in tests):
         tests = sorted(tests, key=lambda test: (deciding_p(test), test["p_value"]))
-    header = ("Null : alternative", "#2 \u0394lnL", "Null distribution", "#p", "#Holm p")
+    header = ["Null : alternative", "#2 \u0394lnL", "Null distribution", "#p", "#Holm p"]
     header += ("#p by chibar2", "#PRD %", "Result")
     note = PRD_NOTE * any(test["prd"] is not None for test in tests)
     return tables("Likelihood ratio tests", header, map(row, tests), note)

@@ -32,7 +32,8 @@ def compact_pair(fields: Fields) -> Any:
     if "sequences" not in fields or "dS" not in fields:
         return fields
     numbers = (fields[name] for name in ("t", "omega", "dN", "dS", "converged"))
-    return Pair(*map(sys.intern, fields["sequences"]), *numbers)
+    first, second = map(sys.intern, fields["sequences"])
+    return Pair(first, second, *numbers)
 
 
 def _distances(dataset: Fields) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Sites along the gene, numbered as the columns of the user's alignment."""
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -86,7 +87,7 @@ def _chart(name: str, rows: Sequence[Fields], doubt: str | None) -> Chart:
         if is_mean or track == "p_selected":
             axes.axhline(1 if is_mean else CONFIDENT, color=INK, lw=0.6, ls=(0, (4, 3)))
     if is_selected.sum() <= _MOST_LABELS:
-        _name_sites(figure, [rows[i] for i in np.flatnonzero(is_selected)], columns.max())
+        _name_sites(figure, list(compress(rows, is_selected)), columns.max())
     panels[-1].set_xlabel("Codon column of the alignment file")
     caption = f"Posteriors by {rows[0]['method']}."
     if "p_selected" in tracks and doubt:
@@ -156,7 +157,7 @@ def _table(name: str, fit: Fields, rows: Sequence[Fields], doubt: str | None) ->
                 yield Row(cells)
 
     is_renumbered = any(site["site"] != site["column"] for site in fit.get("selected_sites", ()))
-    header = ("#Column", "#Site in PAML's files", "Residue", "Branch", "#P(\u03c9 > 1)")
+    header = ["#Column", "#Site in PAML's files", "Residue", "Branch", "#P(\u03c9 > 1)"]
     header += ("#Bayes factor", "#Mean \u03c9")
     note = "The residue is that of the first sequence."
     if doubt:

@@ -1,0 +1,1 @@
+"""Many jobs in one folder, and their summary."""

@@ -1,0 +1,106 @@
+"""`pycodeml batch`: run the jobs that are not finished, and write the tables."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import lru_cache
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from ..control.reader import Control
+from ..data.errors import InputError
+from ..data.messages import counted
+from ..runner.executors import Workers, outcomes
+from ..runner.progress import Bar
+from .finding import find_files, is_alignment, is_control, job_names
+from .folder import Shard, claimed, clear_tables, read_record, read_shards, write_shard
+from .jobs import BatchJob, file_digest, fingerprint, run_batch_job
+from .summary import Finished, summarise
+
+_SHARED_INPUTS = 64  # files whose digests are remembered, such as a template and its tree
+
+
+class Request(NamedTuple):
+    controls: Sequence[str]
+    alignments: Sequence[str]
+    out: Path
+    workers: Workers = Workers()
+    threads: int = 1  # of each job
+    seed: int | None = None
+    shard: tuple[int, int] = (1, 1)
+
+
+def run_batch(request: Request, progress: Callable[[str], None] = lambda _: None) -> Finished:
+    progress("finding the jobs")
+    out, (number, count) = request.out, request.shard
+    every_job = _jobs(request)
+    shared = _shared_fingerprint(every_job)
+    jobs = every_job[number - 1 :: count]
+    with claimed(out, number, count):
+        digest = lru_cache(_SHARED_INPUTS)(file_digest)
+        sizes = {job: size for job in jobs if (size := _size_to_do(job, digest))}
+        if sizes:
+            clear_tables(out)
+        failures: dict[str, str] = {}
+        bar = Bar(progress, "jobs", len(jobs) - len(sizes), len(jobs), sum(sizes.values()))
+        # The largest come first, so that no worker is left alone with one at the end.
+        pending = sorted(sizes, key=sizes.__getitem__, reverse=True)
+        workers = request.workers if pending else Workers()
+        with closing(outcomes(run_batch_job, pending, workers, isolated=True)) as finishing:
+            for job, outcome in finishing:
+                if outcome.failure:
+                    failures[job.name] = outcome.failure
+                bar.advance(sizes[job], f", {len(failures)} failed" * bool(failures))
+        write_shard(out, Shard(shared, number, count, [job.name for job in jobs], failures))
+        progress("writing the tables")
+        shards = [own for own in read_shards(out) if (own.batch, own.n_shards) == (shared, count)]
+        finished = summarise(out, shards)
+    done = f"Ran {counted(len(sizes), 'job')}; {len(jobs) - len(sizes)} had finished before.\n"
+    return Finished([done, *finished.lines], len(failures))
+
+
+def _jobs(request: Request) -> list[BatchJob]:
+    """In the order of their names."""
+    places = (Path.cwd(), request.out.absolute())
+
+    def job(name: str, control: str, alignment: str | None) -> BatchJob:
+        return BatchJob(name, control, alignment, *places, request.threads, request.seed)
+
+    controls = find_files(request.controls, is_control)
+    if not request.alignments:
+        return sorted(
+            job(*named, None) for named in zip(job_names(controls), controls, strict=True)
+        )
+    if len(controls) > 1:
+        raise InputError(
+            f"--alignments takes one control file as its template, not {len(controls)}. To fit "
+            "several models, list them in it, as in: models = M1a M2a A_null A"
+        )
+    template = job("", controls[0], os.devnull).open()
+    if isinstance(template, Control):
+        template.check_without_alignment()
+    alignments = find_files(request.alignments, is_alignment, template.inputs)
+    named = zip(job_names(alignments), alignments, strict=True)
+    return sorted(job(name, controls[0], alignment) for name, alignment in named)
+
+
+def _shared_fingerprint(jobs: Sequence[BatchJob]) -> str:
+    """What tells the shards of one batch from those of another."""
+    first = jobs[0]
+    settings = str(first.seed)
+    if first.alignment is not None:
+        settings = fingerprint(first._replace(alignment=os.devnull).open(), first.seed)
+    return sha256(ascii([settings, *(job.name for job in jobs)]).encode()).hexdigest()
+
+
+def _size_to_do(job: BatchJob, digest: Callable[[Path], str]) -> int:
+    """The bytes of its inputs, or 0 if it is finished."""
+    try:
+        control = job.open()
+    except InputError:
+        return 1
+    record = read_record(job.folder)
+    if record and record.fingerprint == fingerprint(control, job.seed, digest):
+        return 0
+    return 1 + sum(os.path.getsize(path) for path in control.inputs if os.path.isfile(path))
