@@ -26,7 +26,8 @@ cdef inline idx write_number(
     cdef bint is_negative = signbit(value) != 0
     cdef char *at
     # Near a tie, the rounding of the product could decide the last digit.
-    if fabs(scaled - <long long>whole) > 0.498:
+    if not fabs(scaled - <long long>whole) <= 0.498:
+        value = value if value == value else fabs(value)  # NaN has no sign in Python
         return snprintf(out, LONGEST, "%*.*f", <int>width, <int>decimals, value)
     while whole >= limit:
         n_whole, limit = n_whole + 1, limit * 10
@@ -55,7 +56,7 @@ cdef inline idx write_number(
 
 
 def format_numbers(const double[::1] values, idx width, idx decimals, char before):
-    """Finite numbers in one format, each after the character `before`."""
+    """Numbers in one format, each after the character `before`."""
     cdef idx n, at = 0
     cdef double scale = 10.0 ** decimals
     result = bytearray(LONGEST + 10 * len(values))

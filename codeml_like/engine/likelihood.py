@@ -1,7 +1,8 @@
 """The log-likelihood of a process on a tree, and its gradient."""
 
+from bisect import bisect
 from collections.abc import Iterator
-from itertools import chain
+from itertools import accumulate, chain, pairwise, zip_longest
 from math import gcd
 from typing import NamedTuple
 
@@ -17,6 +18,9 @@ from .workspace import DOUBLE, LOG_ZERO, Precision, Workspace, padded
 
 # Blocks depend on the data alone, and are summed in order, so the thread count changes no digit.
 BLOCK_PATTERNS = 1024
+_BLOCK_CELLS = 1 << 20  # tips times patterns, which makes the blocks of a large tree shorter
+_SHORTEST_BLOCK = 128
+_KEPT_BYTES = 1 << 30  # from the forward pass; the reverse pass repeats what does not fit
 _STRAND_DOUBLES = 4 << 20  # classes that share work stay together up to a store of this size
 _LOG_2 = float(np.log(2))
 
@@ -31,6 +35,9 @@ class _Task(NamedTuple):
     group: int
     classes: np.ndarray  # the strand's members, counted over all groups
     patterns: slice
+
+
+_Job = tuple[_Task, np.ndarray | None]  # with the store that its forward pass is kept in
 
 
 def is_impossible(log_likelihoods: np.ndarray) -> np.ndarray:
@@ -59,7 +66,8 @@ class Likelihood:
             root = plan.central_node(tree, 1.0 + tree.n_branches * varied)
         traversal = plan.traverse(tree, root)
 
-        n_blocks = -(-patterns.n_patterns // BLOCK_PATTERNS)
+        length = min(BLOCK_PATTERNS, max(_BLOCK_CELLS // tree.n_tips, _SHORTEST_BLOCK))
+        n_blocks = -(-patterns.n_patterns // (BLOCK_PATTERNS if is_narrow else length))
         edges = [patterns.n_patterns * block // n_blocks for block in range(n_blocks + 1)]
         blocks = [plan.block_rows(traversal, patterns, b) for b in map(slice, edges, edges[1:])]
         self._pruning = (
@@ -138,11 +146,11 @@ class _Strands:
             np.empty((len(weights), len(self._counts))),
         )
 
-        def forward(job: tuple[_Task, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        def forward(job: _Job) -> tuple[np.ndarray, np.ndarray]:
             task, store = job
             return task.strand.forward(groups[task.group], store, precision)
 
-        def backward(job: tuple[tuple[_Task, np.ndarray], np.ndarray]) -> Slopes:
+        def backward(job: tuple[_Job, np.ndarray]) -> Slopes:
             (task, store), seeds = job
             return task.strand.backward(groups[task.group], store, seeds, precision)
 
@@ -184,15 +192,11 @@ class _Strands:
         np.log(scaled, out=logs, where=scaled > 0, dtype=float)
         return scaled, logs + _LOG_2 * powers
 
-    def _with_stores(
-        self, tasks: list[_Task], precision: Precision
-    ) -> list[tuple[_Task, np.ndarray]]:
-        size = sum(task.strand.size for task in tasks)
-        memory, jobs, start = self._workspace.shared("stores", size, precision), [], 0
-        for task in tasks:
-            jobs.append((task, memory[start : start + task.strand.size]))
-            start += task.strand.size
-        return jobs
+    def _with_stores(self, tasks: list[_Task], precision: Precision) -> list[_Job]:
+        ends = list(accumulate(task.strand.size for task in tasks))
+        kept = ends[: max(bisect(ends, _KEPT_BYTES // precision.dtype.itemsize), 1)]
+        memory = self._workspace.shared("stores", kept[-1], precision)
+        return list(zip_longest(tasks, (memory[a:b] for a, b in pairwise([0, *kept]))))
 
 
 def _plain_arrays(group: Classes, precision: Precision) -> Classes:

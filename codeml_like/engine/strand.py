@@ -116,7 +116,7 @@ class Strand:
         """Each member's pattern likelihoods, as numbers and powers of two.
 
         `classes` holds plain arrays, with one padded row of root frequencies per class.
-        `store` is needed only if `backward` is to follow.
+        `store` is of use only if `backward` is to follow.
         """
         scratch, own = self._private(precision)
         store = own if store is None else store
@@ -130,9 +130,12 @@ class Strand:
         return likelihoods, powers
 
     def backward(
-        self, classes: Classes, store: np.ndarray, seeds: np.ndarray, precision: Precision
+        self, classes: Classes, store: np.ndarray | None, seeds: np.ndarray, precision: Precision
     ) -> Slopes:
-        """The gradient of sum(seeds * likelihoods), after `forward` has filled `store`."""
+        """The gradient of sum(seeds * likelihoods), after `forward` has filled any `store`."""
+        if store is None:
+            store = self._workspace.private(self.size, precision, "store")
+            self.forward(classes, store, precision)
         scratch, adjoints = self._private(precision)
         rates, roots = classes.rates[self.matrices], classes.roots[self.members]
         slopes = zero_slopes(classes._replace(rates=rates, roots=roots))

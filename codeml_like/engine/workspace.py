@@ -68,9 +68,9 @@ class Workspace:
             self._buffers[name] = aligned_zeros(max(2 * n_bytes, _LARGE), np.dtype(np.uint8))
         return self._buffers[name][:n_bytes].view(precision.dtype)
 
-    def private(self, size: int, precision: Precision) -> np.ndarray:
+    def private(self, size: int, precision: Precision, name: str = "") -> np.ndarray:
         """Like `shared`, but the calling thread's own."""
-        return self.shared(get_ident(), size, precision)
+        return self.shared((name, get_ident()), size, precision)
 
     def exponentiator(self, space: StateSpace, precision: Precision) -> Any:
         key = (id(space), precision is SINGLE, get_ident())

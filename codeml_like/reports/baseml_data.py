@@ -96,4 +96,4 @@ def distance_table(
 
 def distance_file(alignment: SiteAlignment, rows: Sequence[Distances]) -> Iterator[str]:
     cells = (np.nan_to_num(own.distances, nan=_UNDEFINED) for own in rows)
-    return distance_matrix([f"{name:<15} " for name in alignment.names], 17, cells, " %8.6f")
+    return distance_matrix([f"{name:<15} " for name in alignment.names], 17, cells, 6)

@@ -8,7 +8,9 @@ import numpy as np
 from ..analyses.results import CountedDistances
 from ..data.alignment import CodonAlignment
 from ..data.genetic_code import AMINO_ACID_NAMES, AMINO_ACIDS, BASES, CODONS, STOP
+from ..engine import _formatting
 from ..engine.patterns import Patterns, partition_sizes
+from .long_tables import long_table
 from .paml_listing import PATTERNS_HEADING, pattern_counts, sequence_lines, sequence_listing
 from .text import row
 
@@ -136,20 +138,19 @@ def counted_table(alignment: CodonAlignment, counted: Sequence[CountedDistances]
     yield "(Note: This matrix is not used in later ML. analysis.\n"
     yield "Use runmode = -2 for ML pairwise comparison.)\n\n"
     for name, (dn, ds, _) in zip(alignment.names, counted, strict=True):
-        cells = (
-            "%7.4f (%5.4f %5.4f)"
-            % (n / s if n > 0 and s > 0 else -1, n if n >= 0 else -1, s if s >= 0 else -1)
-            for n, s in zip(dn.tolist(), ds.tolist(), strict=True)
-        )
-        yield f"{name:<20}{''.join(cells)}\n"
+        ratios = np.divide(dn, ds, out=np.full(len(dn), -1.0), where=(dn > 0) & (ds > 0))
+        columns = ratios, np.where(dn >= 0, dn, -1), np.where(ds >= 0, ds, -1)
+        yield f"{name:<20}{''.join(long_table('%7.4f (%5.4f %5.4f)', columns))}\n"
 
 
 def distance_matrix(
-    names: Sequence[str], width: int, rows: Iterable, form: str = " %7.4f"
+    names: Sequence[str], width: int, rows: Iterable, decimals: int = 4
 ) -> Iterator[str]:
     yield f"{len(names):6d}\n"
     for name, distances in zip(names, rows, strict=True):
-        yield f"{name:<{width}} " + row(form, distances) + "\n"
+        numbers = np.ascontiguousarray(distances, float)
+        cells = _formatting.format_numbers(numbers, 7, decimals, ord(" "))
+        yield f"{name:<{width}} {cells}\n"
 
 
 def fourfold_sites(alignment: CodonAlignment) -> Iterator[str]:

@@ -259,6 +259,15 @@ def test_blocks_and_threads_change_no_digit(states, monkeypatch):
         assert all(map(np.array_equal, other_gradient, gradient))
 
 
+def test_repeating_the_forward_pass_to_save_memory_changes_no_digit(monkeypatch):
+    chain = RandomChain(TREES["polytomies"], 20)
+    total, gradient = chain.engine()
+    monkeypatch.setattr(likelihood, "_KEPT_BYTES", 0)
+    other_total, other_gradient = chain.engine(threads=2)
+    assert other_total == total
+    assert all(map(np.array_equal, other_gradient, gradient))
+
+
 def test_classes_are_split_when_their_store_is_large(monkeypatch):
     monkeypatch.setattr(likelihood, "_STRAND_DOUBLES", 0)
     chain = RandomChain(TREES["ladder"], 20)
