@@ -1,6 +1,6 @@
 """Maximum-likelihood codon models, as PAML's codeml fits them. docs/python.md is the manual."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Alignment",

@@ -9,7 +9,7 @@ import numpy as np
 from ..engine import _formatting
 from .byte_tables import chunks
 
-_FIELD = re.compile(r"%(\d{0,2})(?:\.(\d)f|d|(s))")
+_FIELD = re.compile(r"%(\d{0,2})(?:\.(\d{1,2})f|d|(s))")
 
 
 def long_table(

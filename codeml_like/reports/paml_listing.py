@@ -6,6 +6,8 @@ import numpy as np
 
 from ..analyses.results import AnyFit
 from ..engine.patterns import Patterns
+from .byte_tables import chunks, lines
+from .long_tables import long_table
 from .text import row
 
 PATTERNS_HEADING = "Printing out site pattern counts\n\n"
@@ -55,17 +57,14 @@ def pattern_likelihoods(
     """The file lnf. `spelt` holds the bytes for each code."""
     n_sites = len(patterns.of_site)
     yield f"{fits[-1].setting.number:6d} {n_sites:6d} {patterns.n_patterns:6d}\n"
+    columns = np.ascontiguousarray(patterns.codes.T)
+    numbers = np.arange(patterns.n_patterns)
     for fit in fits:
         yield f"\n\n{fit.setting.number:2d}\n"
         logs = np.empty(patterns.n_patterns)
         logs[patterns.of_site] = fit.by_site
-        rows = zip(patterns.counts.tolist(), logs.tolist(), np.exp(logs).tolist(), strict=True)
-        for index, (count, log, f) in enumerate(rows):
-            yield "\n%6d %6.0f %16.10f %16.12f %12.4f  %s" % (
-                index + 1,
-                count,
-                log,
-                f,
-                n_sites * f,
-                spelt.take(patterns.codes[:, index]).tobytes().decode(),
-            )
+        fields = (numbers + 1, patterns.counts, logs, np.exp(logs), n_sites * np.exp(logs))
+        for rows in chunks(*columns.shape):
+            own = [*(field[rows] for field in fields), rows - rows[0]]
+            labels = lines(spelt.take(columns[rows]))
+            yield from long_table("\n%6d %6.0f %16.10f %16.12f %12.4f  %s", own, labels)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..analyses.results import Fit, GridPosterior, SitePosteriors
+from .long_tables import long_table
 from .paml_titles import TITLES
 from .text import row
 
@@ -142,18 +143,18 @@ def _grid(beb: GridPosterior) -> Iterator[str]:
 def _every_site(posteriors: SitePosteriors, residues: Sequence[str], first: str) -> Iterator[str]:
     yield f"(amino acids refer to 1st sequence: {first})\n\n"
     classes, selected, mean, sd = posteriors[:4]
+    sites = np.arange(len(classes))
     form = "%4d %s  " + " %5.5f" * classes.shape[1] + " (%2d)"
-    endings = [""] * len(classes)
+    columns = [sites + 1, sites, *classes.T, classes.argmax(axis=1) + 1]
     if mean is not None and sd is not None:
-        endings = [
-            " %6.3f +- %6.3f" % pair for pair in zip(mean.tolist(), sd.tolist(), strict=True)
-        ]
+        form, columns = f"{form} %6.3f +- %6.3f", [*columns, mean, sd]
     elif mean is not None and selected is not None:
-        pairs = zip(mean.tolist(), selected.tolist(), strict=True)
-        endings = [f" {omega:6.3f}" + (f" {p:6.3f}" if p else "") for omega, p in pairs]
-    best = (classes.argmax(axis=1) + 1).tolist()
-    for site, shares in enumerate(classes.tolist()):
-        yield form % (site + 1, residues[site], *shares, best[site]) + endings[site] + "\n"
+        # A probability of exactly 0 is left out, and then the line ends early.
+        columns += [mean, np.where(selected, selected, np.nan)]
+        text = long_table(f"{form} %6.3f %6.3f\n", columns, residues, missing="")
+        yield from (part.replace(" " * 7 + "\n", "\n") for part in text)
+        return
+    yield from long_table(f"{form}\n", columns, residues)
 
 
 def rst_posteriors(fit: Fit, residues: Sequence[str], first: str) -> Iterator[str]:

@@ -1,11 +1,13 @@
 """Every site's posteriors under every mixture, as one tab-separated table."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from ..analyses.results import Results, SitePosteriors
 from .cells import text_cell
+from .long_tables import long_table
 from .text import first_residues, site_posteriors
 
 _COLUMNS = (
@@ -15,35 +17,40 @@ _COLUMNS = (
 )
 
 
-def _numbers(column: np.ndarray | None, n_sites: int, form: str = "%.5f") -> list[str]:
-    return [""] * n_sites if column is None else [form % x for x in column.tolist()]
-
-
 def sites_table(results: Results) -> Iterator[str]:
     yield _COLUMNS.replace(" ", "\t") + "\n"
     for number, dataset in enumerate(results.datasets, 1):
         if not dataset.fits:
             continue
         alignment = dataset.alignment
-        columns = zip((alignment.columns + 1).tolist(), first_residues(alignment), strict=True)
-        places = [f"{site}\t{column}\t{letter}" for site, (column, letter) in enumerate(columns, 1)]
+        sites, residues = np.arange(alignment.n_sites), first_residues(alignment)
         for fit in dataset.fits:
             method = "BEB" if fit.beb else "NEB"
             for branch, posteriors, selected in site_posteriors(alignment, fit):
                 foreground = text_cell(branch or fit.setting.foreground or "")
                 start = f"{number}\t{fit.setting.number}\t{fit.model.name}\t{foreground}\t{method}"
-                for fields in zip(places, *_fields(posteriors, selected), strict=True):
-                    yield "\t".join((start, *fields)) + "\n"
+                labels = [*residues, start]
+                cells = [("%s", np.full(len(sites), len(residues))), ("%d", sites + 1)]
+                cells += [("%d", alignment.columns + 1), ("%s", sites)]
+                cells += _cells(posteriors, selected, labels)
+                form = "\t".join("" if values is None else own for own, values in cells) + "\n"
+                columns = [c for _, x in cells if x is not None for c in np.atleast_2d(x)]
+                yield from long_table(form, columns, labels)
 
 
-def _fields(posteriors: SitePosteriors, selected: np.ndarray | None) -> list[Iterable[str]]:
-    classes, rates = posteriors.classes, posteriors.rates
-    n_sites, form = len(classes), ";".join(["%.5f"] * classes.shape[1])
+def _cells(
+    posteriors: SitePosteriors, selected: np.ndarray | None, labels: list[str]
+) -> list[tuple[str, Any]]:
+    """The format and the values of each column, or None if it is empty. Adds to `labels`."""
+    classes, rates, factors = posteriors.classes, posteriors.rates, posteriors.bayes_factors
     means = (*rates[:2], rates.nonsynonymous - rates.synonymous) if rates else (None,) * 3
+    if factors is not None:
+        labels += [f"{factor:.5g}" for factor in factors.tolist()]
+        factors = np.arange(len(labels) - len(factors), len(labels))
     return [
-        *(_numbers(x, n_sites) for x in (selected, posteriors.mean_omega, posteriors.sd_omega)),
-        map(str, (classes.argmax(axis=1) + 1).tolist()),
-        (form % tuple(shares) for shares in classes.tolist()),
-        *(_numbers(x, n_sites) for x in (posteriors.switching, *means)),
-        _numbers(posteriors.bayes_factors, n_sites, "%.5g"),
+        *(("%.5f", x) for x in (selected, posteriors.mean_omega, posteriors.sd_omega)),
+        ("%d", classes.argmax(axis=1) + 1),
+        (";".join(["%.5f"] * classes.shape[1]), classes.T),
+        *(("%.5f", x) for x in (posteriors.switching, *means)),
+        ("%s", factors),
     ]
