@@ -8,41 +8,28 @@ import numpy as np
 
 include "cdfs.pxi"
 include "climb.pxi"
+include "mix.pxi"
 include "mixture_medians.pxi"
 
 cdef enum:
     N_TERMS = 3  # of the dependence on a rate
     N_ROWS = 4 * N_TERMS  # values and bends, at the knots on either side
 
-LARGEST_RATIO = 300.0  # the log of the most that an empty class may outweigh the mixture by
-cdef double largest_ratio = LARGEST_RATIO
-
-
-cdef void mix_rows(
-    const double[::1] weights, double[:, ::1] by_class, double[::1] by_pattern
-) noexcept nogil:
-    """Turns the classes' log-likelihoods into their likelihoods over the mixture's."""
-    cdef idx k, p
-    cdef double top, total
-    for p in range(by_pattern.shape[0]):
-        top, total = -1e300, 0
-        for k in range(weights.shape[0]):
-            if weights[k] > 0 and by_class[k, p] > top:
-                top = by_class[k, p]
-        for k in range(weights.shape[0]):
-            by_class[k, p] = exp(min(by_class[k, p] - top, largest_ratio))
-            total += weights[k] * by_class[k, p]
-        by_pattern[p] = top + log(total)
-        total = 1 / total
-        for k in range(weights.shape[0]):
-            by_class[k, p] *= total
-
 
 def mix(const double[::1] weights, by_class):
     """From the classes' log-likelihoods, the mixture's, and each class's likelihood over it."""
-    ratios, by_pattern = np.array(by_class, order="C"), np.empty(by_class.shape[1])
-    mix_rows(weights, ratios, by_pattern)
+    by_pattern, ratios = np.empty(by_class.shape[1]), np.array(by_class, order="C")
+    mix_table(weights, ratios, by_pattern)
     return by_pattern, ratios
+
+
+cdef void mix_table(
+    const double[::1] weights, double[:, ::1] by_class, double[::1] by_pattern
+) noexcept nogil:
+    mix_rows(
+        weights.shape[0], by_pattern.shape[0], &weights[0], &by_class[0, 0], by_class.shape[1],
+        &by_pattern[0],
+    )
 
 
 cdef class Table:
@@ -114,7 +101,7 @@ cdef class Table:
                     1, N_ROWS, self.width, values, 0, 1, rows, self.row_at, &self.ratios[k, 0],
                     self.row_at, kind > 0,
                 )
-        mix_rows(self.weights, self.ratios, self.by_pattern)
+        mix_table(self.weights, self.ratios, self.by_pattern)
         return dot(self.counts.shape[0], &self.counts[0], &self.by_pattern[0])
 
     cdef void backward(self) noexcept nogil:

@@ -3,9 +3,11 @@
 from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
+from vector cimport idx
+
 import numpy as np
 
-ctypedef Py_ssize_t idx
+include "layout.pxi"
 
 cdef enum:
     SMALL_TABLE = 16  # entries per pattern, up to which clearing a table is cheaper than hashing
@@ -148,6 +150,7 @@ def subtree_rows(
 def class_steps(
     const idx[:, ::1] children,
     const idx[::1] branches,  # (n_nodes,), the branch above a node; -1 for none
+    const idx[::1] order,  # of the nodes: children first, and the root last
     const int[:, ::1] matrices,  # (n_branches, n_classes)
     const int[:, ::1] clocks,  # (n_branches, n_classes)
 ):
@@ -157,7 +160,7 @@ def class_steps(
     class, and transitions as rows of (matrix, clock, node). An absent item is -1.
     """
     cdef idx n_nodes = children.shape[0], n_classes = matrices.shape[1]
-    cdef idx n_steps = 0, n_transitions = 0, node, branch, count, i, first
+    cdef idx n_steps = 0, n_transitions = 0, place, node, branch, count, i, first
     cdef PairNumbers pairs = PairNumbers(n_classes)
     steps_array = np.empty((n_nodes * n_classes, 4), dtype=np.intp)
     transitions_array = np.empty((n_nodes * n_classes, 3), dtype=np.intp)
@@ -168,7 +171,8 @@ def class_steps(
     cdef int[::1] joined = np.empty(n_classes, dtype=np.intc)
     cdef const int *left
     cdef const int *right
-    for node in range(n_nodes):
+    for place in range(n_nodes):
+        node = order[place]
         branch = branches[node]
         own[:] = -1
         if branch >= 0:

@@ -8,6 +8,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef _WIN32
+__declspec(dllimport) int __stdcall SwitchToThread(void);
+#define give_way SwitchToThread
+#else
+#include <sched.h>
+#define give_way sched_yield
+#endif
+
 typedef ptrdiff_t idx;
 
 #ifdef SINGLE_PRECISION

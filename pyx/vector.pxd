@@ -60,6 +60,7 @@ cdef extern from "vector.h" nogil:
         ) noexcept nogil
 
     const Kernels *widest_kernels(idx vector_bytes)
+    int give_way()  # to any other thread that waits for this core
     unsigned flush_denormals()
     void restore_denormals(unsigned mode)
 

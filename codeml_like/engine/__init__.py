@@ -7,9 +7,8 @@ if TYPE_CHECKING:
     _amino_acid_pairs: Any
     _ancestors: Any
     _counting: Any
+    _crew: Any
     _distributions: Any
-    _exponential: Any
-    _exponential_single: Any
     _formatting: Any
     _grid: Any
     _misfits: Any

@@ -8,8 +8,7 @@ from . import _mixtures, _pruning
 from .autodiff import plain
 from .patterns import Patterns
 from .plan import BlockRows, Traversal
-from .process import Classes, Process
-from .strand import Slopes
+from .process import Classes, Process, Slopes
 from .workspace import DOUBLE, LOG_ZERO, Precision, Workspace
 
 _NO_BLEND = np.zeros(0)
@@ -49,6 +48,7 @@ class FourStates:
             wanted = np.array([like.matrices, like.clocks, 4 * self._transition_of], np.intp)
             order = like.matrices.argsort(axis=None, kind="stable")
             self._wanted = wanted.reshape(3, -1).T.take(order, axis=0)
+            self._used = np.flatnonzero(np.bincount(self._wanted[:, 0]))
         self._numbers = np.empty(5 * self._n_classes + 16 * n_transitions)
         self._weights, self._roots, self._transitions = self._parts(self._numbers)
 
@@ -81,10 +81,13 @@ class FourStates:
         if process.groups[0].is_discrete:
             by_rates = by_transitions.reshape(-1, 4, 4).swapaxes(1, 2)
         else:
-            by_rates = np.zeros(rates.shape)
+            by_rates, by_wanted = np.zeros(rates.shape), np.zeros(len(self._wanted))
+            by_used = by_rates[self._used]
             self._workspace.exponentiator(self._space, DOUBLE).backward(
-                rates, times, self._wanted, by_transitions, by_rates, by_times
+                rates, times, self._wanted, by_transitions, by_used, by_wanted
             )
+            by_rates[self._used] = by_used
+            by_times = np.bincount(self._wanted[:, 1], by_wanted, len(times))
         return by_pattern, by_weights, [Slopes(by_rates, by_times, by_roots, _NO_BLEND)]
 
     def _parts(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -1,43 +1,29 @@
 """The log-likelihood of a process on a tree, and its gradient."""
 
-from bisect import bisect
-from collections.abc import Iterator
-from itertools import accumulate, chain, pairwise, zip_longest
-from math import gcd
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..data.tree import Tree
-from . import _mixtures, four_states, plan
+from . import _mixtures, four_states, plan, strand
+from .agenda import Agenda
 from .autodiff import Number, Traced, derive, plain
 from .patterns import Patterns
-from .process import Classes, Process
-from .strand import Schedule, Slopes, Strand, schedule, zero_slopes
-from .workspace import DOUBLE, LOG_ZERO, Precision, Workspace, padded
+from .process import Process, Slopes
+from .workspace import DOUBLE, LOG_ZERO, Precision, Workspace
 
 # Blocks depend on the data alone, and are summed in order, so the thread count changes no digit.
 BLOCK_PATTERNS = 1024
 _BLOCK_CELLS = 1 << 20  # tips times patterns, which makes the blocks of a large tree shorter
 _SHORTEST_BLOCK = 128
-_KEPT_BYTES = 1 << 30  # from the forward pass; the reverse pass repeats what does not fit
-_STRAND_DOUBLES = 4 << 20  # classes that share work stay together up to a store of this size
-_LOG_2 = float(np.log(2))
+_WORK_PER_THREAD = 1000  # with less, in the units of limbs, a thread is not worth calling
+_NO_BLEND = np.zeros(0)
 
 
 class Evaluation(NamedTuple):
     log_likelihood: Number
     by_pattern: np.ndarray  # (n_patterns,), log-likelihoods
-
-
-class _Task(NamedTuple):
-    strand: Strand
-    group: int
-    classes: np.ndarray  # the strand's members, counted over all groups
-    patterns: slice
-
-
-_Job = tuple[_Task, np.ndarray | None]  # with the store that its forward pass is kept in
 
 
 def is_impossible(log_likelihoods: np.ndarray) -> np.ndarray:
@@ -57,7 +43,7 @@ class Likelihood:
     def __init__(self, patterns: Patterns, tree: Tree, like: Process, workspace: Workspace) -> None:
         self._counts = patterns.counts
         is_narrow = four_states.suits(like)
-        variety = [] if is_narrow else [_variety(group) for group in like.groups]
+        variety = [] if is_narrow else [strand.variety(group) for group in like.groups]
         root = tree.root
         if like.reversible:
             # A central root keeps subtrees small. One among the branches where the classes
@@ -107,29 +93,24 @@ class _Strands:
         variety: list[np.ndarray],
         workspace: Workspace,
     ) -> None:
-        self._counts = patterns.counts
-        self._workspace = workspace
-        self._blocks: list[list[_Task]] = [[] for _ in blocks]
-        n_classes = 0
+        self._counts = np.ascontiguousarray(patterns.counts, float)
+        self._workspace, self._groups = workspace, like.groups
+        self._n_classes = sum(len(group.matrices) for group in like.groups)
+        self._limbs = limbs = plan.cut_limbs(traversal, blocks[0])
+        by_block: list[list[strand.Strand]] = [[] for _ in blocks]
         for g, group in enumerate(like.groups):
-            schedules = list(_schedules(traversal, group, variety[g], blocks[0]))
-            for rows, tasks in zip(blocks, self._blocks, strict=True):
+            schedules = list(strand.schedules(traversal, limbs, group, variety[g], blocks[0]))
+            for rows, strands in zip(blocks, by_block, strict=True):
                 sums = plan.tip_sums(rows, patterns.compatible, group.space)
-                for work in schedules:
-                    strand = Strand(work, rows, sums, group, workspace)
-                    tasks.append(_Task(strand, g, n_classes + work.members, rows.patterns))
-            n_classes += len(group.matrices)
-        self._class_rows = np.argsort(np.concatenate([task.classes for task in self._blocks[0]]))
+                strands += (strand.lay_out(work, limbs, rows, sums, g, group) for work in schedules)
+        self._strands = list(chain(*by_block))
+        n_pieces, work = len(self._strands) * limbs.n_limbs, len(self._strands) * limbs.work
+        self._threads = max(min(workspace.threads, n_pieces, int(work / _WORK_PER_THREAD)), 1)
+        self._sweeps: dict[int, Any] = {}
+        self._agendas: dict[tuple[int, bool], Agenda] = {}
 
     def by_class(self, process: Process, precision: Precision) -> np.ndarray:
-        groups = [_plain_arrays(group, precision) for group in process.groups]
-
-        def forward(task: _Task) -> tuple[np.ndarray, np.ndarray]:
-            return task.strand.forward(groups[task.group], None, precision)
-
-        results = iter(self._workspace.map(forward, [t for tasks in self._blocks for t in tasks]))
-        blocks = [self._gather([next(results) for _ in tasks])[1] for tasks in self._blocks]
-        return np.concatenate(blocks, axis=1)
+        return self._run(_numbers(process), precision, self._agenda(precision, False), None)
 
     def by_pattern(self, process: Process, precision: Precision) -> np.ndarray:
         return mix(process.weights, self.by_class(process, precision))[0]
@@ -138,100 +119,55 @@ class _Strands:
         self, process: Process, precision: Precision
     ) -> tuple[np.ndarray, np.ndarray, list[Slopes]]:
         """The patterns' lnL, and the gradient in the weights and in each group's numbers."""
-        weights, workspace = plain(process.weights), self._workspace
-        groups = [_plain_arrays(group, precision) for group in process.groups]
-        totals = [zero_slopes(group) for group in groups]
-        by_pattern, ratios = (
-            np.empty(len(self._counts)),
-            np.empty((len(weights), len(self._counts))),
-        )
+        numbers, agenda = _numbers(process), self._agenda(precision, True)
+        totals = [Slopes(*(np.zeros(x.shape) for x in own)) for own in numbers]
+        weights = np.ascontiguousarray(plain(process.weights), float)
+        by_pattern = np.empty(len(self._counts))
+        seeds, slopes = np.empty((len(weights), len(self._counts))), np.empty(agenda.n_slopes)
+        ratios = self._run(numbers, precision, agenda, (weights, seeds, slopes, by_pattern, totals))
+        return by_pattern, ratios @ self._counts, totals
 
-        def forward(job: _Job) -> tuple[np.ndarray, np.ndarray]:
-            task, store = job
-            return task.strand.forward(groups[task.group], store, precision)
-
-        def backward(job: tuple[_Job, np.ndarray]) -> Slopes:
-            (task, store), seeds = job
-            return task.strand.backward(groups[task.group], store, seeds, precision)
-
-        # The reverse pass needs all classes of a block at once, but only enough blocks to keep
-        # the threads busy.
-        step = workspace.threads // gcd(workspace.threads, len(self._blocks[0]))
-        for first in range(0, len(self._blocks), step):
-            wave = self._blocks[first : first + step]
-            jobs = self._with_stores([task for tasks in wave for task in tasks], precision)
-            results, seeds = iter(workspace.map(forward, jobs)), []
-            for tasks in wave:
-                block = tasks[0].patterns
-                likelihoods, logs = self._gather([next(results) for _ in tasks])
-                by_pattern[block], ratios[:, block] = mix(weights, logs)
-                shares = ratios[:, block] * weights[:, None] * self._counts[block]
-                shares /= np.where(likelihoods > precision.smallest, likelihoods, np.inf)
-                seeds += [shares[task.classes].astype(precision.dtype) for task in tasks]
-            parts = workspace.map(backward, list(zip(jobs, seeds, strict=True)))
-            for (task, _), slopes in zip(jobs, parts, strict=True):
-                total = totals[task.group]
-                total.rates[task.strand.matrices] += slopes.rates
-                total.times[...] += slopes.times
-                total.blend[...] += slopes.blend
-                total.roots[task.strand.members] += slopes.roots
-        unpadded = [
-            total._replace(roots=total.roots[:, : group.space.n_states])
-            for total, group in zip(totals, groups, strict=True)
-        ]
-        return by_pattern, ratios @ self._counts, unpadded
-
-    def _gather(
-        self, results: list[tuple[np.ndarray, np.ndarray]]
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """From a block's strands, the rescaled likelihoods and the true logs, class by class."""
-        scaled, powers = (
-            np.concatenate(part)[self._class_rows] for part in zip(*results, strict=True)
-        )
-        logs = np.full(scaled.shape, LOG_ZERO)
-        np.log(scaled, out=logs, where=scaled > 0, dtype=float)
-        return scaled, logs + _LOG_2 * powers
-
-    def _with_stores(self, tasks: list[_Task], precision: Precision) -> list[_Job]:
-        ends = list(accumulate(task.strand.size for task in tasks))
-        kept = ends[: max(bisect(ends, _KEPT_BYTES // precision.dtype.itemsize), 1)]
-        memory = self._workspace.shared("stores", kept[-1], precision)
-        return list(zip_longest(tasks, (memory[a:b] for a, b in pairwise([0, *kept]))))
-
-
-def _plain_arrays(group: Classes, precision: Precision) -> Classes:
-    n_states = group.space.n_states
-    roots = np.zeros((len(group.matrices), padded(n_states)), precision.dtype)
-    roots[:, :n_states] = plain(group.roots)
-    rates, times = (np.ascontiguousarray(plain(x), dtype=float) for x in (group.rates, group.times))
-    blend = None if group.blend is None else plain(group.blend).astype(precision.dtype)
-    return group._replace(rates=rates, times=times, roots=roots, blend=blend)
-
-
-def _transition_keys(group: Classes) -> np.ndarray:
-    return group.matrices.astype(np.int64) * (int(group.clocks.max()) + 1) + group.clocks
-
-
-def _variety(group: Classes) -> np.ndarray:
-    """How many different transition matrices each branch has."""
-    keys = np.sort(_transition_keys(group), axis=0)
-    return 1 + (keys[1:] != keys[:-1]).sum(axis=0)
-
-
-def _schedules(
-    traversal: plan.Traversal, group: Classes, variety: np.ndarray, rows: plan.BlockRows
-) -> Iterator[Schedule]:
-    """Keep together the classes that agree on the most widely shared branch."""
-    keys = _transition_keys(group)[:, variety.argmin()]
-    order = np.argsort(keys, kind="stable")
-    pending = np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)[::-1]
-    n_states = group.space.n_states
-    one_class = rows.n_rows.sum() + n_states * (len(traversal.branches) - traversal.n_tips)
-    limit = max(_STRAND_DOUBLES // padded(n_states), 2 * one_class)
-    while pending:
-        work = schedule(traversal, group, pending.pop())
-        inner = work.transitions[:, 2] >= traversal.n_tips
-        if rows.n_rows[work.steps[:, 0]].sum() + n_states * inner.sum() > limit:
-            pending += np.array_split(work.members, 2)[::-1]
+    def _run(
+        self, numbers: list[list[np.ndarray]], precision: Precision, agenda: Agenda, gradient: Any
+    ) -> np.ndarray:
+        workspace, sweep = self._workspace, self._sweep(precision)
+        logs = np.empty((self._n_classes, len(self._counts)))
+        n_private = self._threads * sweep.private_size
+        memory = workspace.shared("rows", n_private + agenda.n_numbers, precision)
+        sweep.load(agenda.tasks, memory[n_private:], memory, numbers, logs, gradient)
+        if self._threads > 1:
+            workspace.share_out(sweep.work, agenda.graph, self._threads)
         else:
-            yield work
+            sweep.run()
+        sweep.unload()
+        return logs
+
+    def _sweep(self, precision: Precision) -> Any:
+        if (key := precision.dtype.itemsize) not in self._sweeps:
+            workspace, spaces = self._workspace, [group.space for group in self._groups]
+            exponentiators = [
+                [workspace.exponentiator(space, precision, helper) for space in spaces]
+                for helper in range(self._threads)
+            ]
+            widths = [workspace.vector_bytes(space, precision) for space in spaces]
+            limits = (precision.smallest, LOG_ZERO)
+            self._sweeps[key] = precision.pruning.Sweep(
+                self._strands, self._groups, widths, exponentiators, self._counts, *limits
+            )
+        return self._sweeps[key]
+
+    def _agenda(self, precision: Precision, has_gradient: bool) -> Agenda:
+        if (key := (precision.dtype.itemsize, has_gradient)) not in self._agendas:
+            planned = (self._strands, self._groups, self._limbs, self._threads)
+            self._agendas[key] = Agenda(*planned, *key)
+        return self._agendas[key]
+
+
+def _numbers(process: Process) -> list[list[np.ndarray]]:
+    return [
+        [
+            _NO_BLEND if x is None else np.ascontiguousarray(plain(x), float)
+            for x in (group.rates, group.times, group.roots, group.blend)
+        ]
+        for group in process.groups
+    ]

@@ -43,6 +43,15 @@ class Classes(NamedTuple):
     is_discrete: bool = False
 
 
+class Slopes(NamedTuple):
+    """The gradient of lnL in the numbers of one group of classes."""
+
+    rates: np.ndarray
+    times: np.ndarray
+    roots: np.ndarray
+    blend: np.ndarray
+
+
 class Process(NamedTuple):
     """A mixture: each site belongs to one class, over the whole tree."""
 

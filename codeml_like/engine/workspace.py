@@ -1,13 +1,13 @@
 """Memory, kernels and threads, kept from one evaluation to the next."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from threading import get_ident
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from . import _exponential, _exponential_single, _pruning, _pruning_single
+from . import _pruning, _pruning_single
 from .process import StateSpace
 
 Item = TypeVar("Item")
@@ -22,13 +22,12 @@ LOG_ZERO = -1e6  # stands for the log of a likelihood of 0, which must not becom
 
 class Precision(NamedTuple):
     dtype: np.dtype
-    exponential: Any  # the kernels' modules
-    pruning: Any
+    pruning: Any  # the kernels' module
     smallest: float  # a likelihood below this has no gradient, since its inverse might overflow
 
 
-DOUBLE = Precision(np.dtype(np.double), _exponential, _pruning, 1e-290)
-SINGLE = Precision(np.dtype(np.single), _exponential_single, _pruning_single, 1e-30)
+DOUBLE = Precision(np.dtype(np.double), _pruning, 1e-290)
+SINGLE = Precision(np.dtype(np.single), _pruning_single, 1e-30)
 
 
 def padded(n_states: int) -> int:
@@ -43,6 +42,24 @@ def aligned_zeros(size: int, dtype: np.dtype) -> np.ndarray:
     return memory[skip : skip + size * dtype.itemsize].view(dtype)
 
 
+class Graph(NamedTuple):
+    """Which tasks wait for which, as pyx/crew.pyx describes."""
+
+    waiting: np.ndarray
+    starts: np.ndarray
+    followers: np.ndarray
+    seats: np.ndarray
+    homes: np.ndarray
+
+    @staticmethod
+    def of(edges: Sequence[tuple[int, int]], seats: Sequence[int]) -> "Graph":
+        earlier, later = np.array(sorted(edges)).T
+        waiting = np.bincount(later, minlength=len(seats))
+        starts = np.searchsorted(earlier, np.arange(len(seats) + 1))
+        parts = (waiting, starts, later, seats, [-1] * (len(seats) + 1))
+        return Graph(*(np.array(part, np.intc) for part in parts))
+
+
 class Workspace:
     """Shared by the likelihoods of one job, which must be evaluated one at a time.
 
@@ -54,7 +71,7 @@ class Workspace:
         self._widest_vector = widest_vector
         self._buffers: dict[Hashable, np.ndarray] = {}
         self._exponentiators: dict[Hashable, tuple[StateSpace, Any]] = {}
-        self._pool: Any = None
+        self._helpers: dict[int, Any] = {}
 
     def vector_bytes(self, space: StateSpace, precision: Precision, side_by_side: int = 1) -> int:
         row = side_by_side * padded(space.n_states) * precision.dtype.itemsize
@@ -68,14 +85,15 @@ class Workspace:
             self._buffers[name] = aligned_zeros(max(2 * n_bytes, _LARGE), np.dtype(np.uint8))
         return self._buffers[name][:n_bytes].view(precision.dtype)
 
-    def private(self, size: int, precision: Precision, name: str = "") -> np.ndarray:
+    def private(self, size: int, precision: Precision) -> np.ndarray:
         """Like `shared`, but the calling thread's own."""
-        return self.shared((name, get_ident()), size, precision)
+        return self.shared(get_ident(), size, precision)
 
-    def exponentiator(self, space: StateSpace, precision: Precision) -> Any:
-        key = (id(space), precision is SINGLE, get_ident())
+    def exponentiator(self, space: StateSpace, precision: Precision, helper: int = 0) -> Any:
+        """The calling thread's own, or that of one of the crew's helpers."""
+        key = (id(space), precision is SINGLE, helper or get_ident())
         if key not in self._exponentiators:
-            kernel = precision.exponential.Exponentiator(
+            kernel = precision.pruning.Exponentiator(
                 space.sources,
                 space.targets,
                 space.n_states,
@@ -90,8 +108,22 @@ class Workspace:
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         if self.threads == 1 or len(items) == 1:
             return [work(item) for item in items]
-        if self._pool is None:
-            from concurrent.futures import ThreadPoolExecutor
-
-            self._pool = ThreadPoolExecutor(self.threads)
         return list(self._pool.map(work, items))
+
+    def share_out(self, work: Any, graph: Graph, threads: int) -> None:
+        for number in range(1, threads):
+            if number not in self._helpers or self._helpers[number].done():
+                self._helpers[number] = self._pool.submit(self._crew.help, number)
+        self._crew.run(work, threads, graph.waiting.copy(), *graph[1:])
+
+    @cached_property
+    def _crew(self) -> Any:
+        from . import _crew
+
+        return _crew.Crew()
+
+    @cached_property
+    def _pool(self) -> Any:
+        from concurrent.futures import ThreadPoolExecutor
+
+        return ThreadPoolExecutor(self.threads)

@@ -11,7 +11,7 @@ from reference.codon_model import gamma_classes
 from scipy import special
 from scipy.linalg import expm
 
-from codeml_like.engine import _distributions, four_states, likelihood
+from codeml_like.engine import _distributions, agenda, four_states, likelihood, plan, strand
 from codeml_like.engine.autodiff import Traced
 from codeml_like.engine.likelihood import Likelihood
 from codeml_like.engine.parsimony import branch_changes
@@ -247,10 +247,20 @@ def test_single_precision_is_close(states, widest):
         assert np.abs(rough - exact).max() < 1e-3 * np.abs(exact).max()
 
 
-@pytest.mark.parametrize("states", [4, 20])
-def test_blocks_and_threads_change_no_digit(states, monkeypatch):
+@pytest.fixture(params=[100, 300, 10**6], ids="limbs of {}".format)
+def limbs(request, monkeypatch):
+    monkeypatch.setattr(plan, "LEAST_TO_CUT", 0 if request.param < 10**6 else request.param)
+    monkeypatch.setattr(plan, "LARGEST_LIMB", request.param)
+    monkeypatch.setattr(likelihood, "_WORK_PER_THREAD", 1)
+
+
+@pytest.mark.usefixtures("limbs")
+@pytest.mark.parametrize(("states", "copies"), [(4, 1), (20, 1), (4, 3)])
+@pytest.mark.parametrize("shape", [*TREES, "random"])
+def test_blocks_limbs_and_threads_change_no_digit(shape, states, copies, monkeypatch):
     monkeypatch.setattr(likelihood, "BLOCK_PATTERNS", 30)
-    chain = RandomChain(TREES["polytomies"], states, n_sites=200)
+    newick = TREES.get(shape) or genes.random_newick(np.random.default_rng(0), 30)
+    chain = RandomChain(newick, states, copies, n_sites=200)
     total, gradient = chain.engine()
     chain.check(total, gradient)
     for threads in (2, 3, 7):
@@ -259,17 +269,18 @@ def test_blocks_and_threads_change_no_digit(states, monkeypatch):
         assert all(map(np.array_equal, other_gradient, gradient))
 
 
+@pytest.mark.usefixtures("limbs")
 def test_repeating_the_forward_pass_to_save_memory_changes_no_digit(monkeypatch):
     chain = RandomChain(TREES["polytomies"], 20)
     total, gradient = chain.engine()
-    monkeypatch.setattr(likelihood, "_KEPT_BYTES", 0)
+    monkeypatch.setattr(agenda, "KEPT_BYTES", 0)
     other_total, other_gradient = chain.engine(threads=2)
     assert other_total == total
     assert all(map(np.array_equal, other_gradient, gradient))
 
 
 def test_classes_are_split_when_their_store_is_large(monkeypatch):
-    monkeypatch.setattr(likelihood, "_STRAND_DOUBLES", 0)
+    monkeypatch.setattr(strand, "_STRAND_DOUBLES", 0)
     chain = RandomChain(TREES["ladder"], 20)
     chain.matrices[:] = 0
     chain.matrices[1, 1:] = 1

@@ -1,23 +1,19 @@
-"""Transition matrices exp(Qt) by uniformisation, and their reverse pass.
+# Transition matrices exp(Qt) by uniformisation, and their reverse pass.
+#
+# With mu the largest exit rate, M = I + Q / mu is a stochastic matrix and
+# exp(Qt) = sum_k Poisson(k; mu t) M^k. No term is negative, so even the smallest probabilities
+# have full relative accuracy, and Q need not be reversible or diagonalisable. The powers of M are
+# sparse products shared by all branches, after which a branch costs one matrix sum per term.
+#
+# Matrices are stored transposed, in padded rows: row j holds P(i -> j) for every i.
 
-With mu the largest exit rate, M = I + Q / mu is a stochastic matrix and
-exp(Qt) = sum_k Poisson(k; mu t) M^k. No term is negative, so even the smallest probabilities
-have full relative accuracy, and Q need not be reversible or diagonalisable. The powers of M are
-sparse products shared by all branches, after which a branch costs one matrix sum per term.
-
-Matrices are stored transposed, in padded rows: row j holds P(i -> j) for every i.
-"""
-
+cimport cython
 from libc.math cimport exp, ldexp
 from libc.stdlib cimport qsort
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
-from vector cimport (
-    MAX_LANES, Kernels, fill_offsets, flush_denormals, idx, real, restore_denormals, transpose,
-    widest_kernels,
-)
-
-import numpy as np
+from layout cimport Wanted
+from vector cimport MAX_LANES
 
 cdef enum:
     MAX_TERMS = 56  # enough for LONGEST_SERIES
@@ -26,7 +22,6 @@ cdef enum:
     BATCH = 48  # matrices that share one pass over the powers
     SLAB = 256  # columns of that pass, few enough to stay in the first-level cache
 
-cdef bint SINGLE = sizeof(real) == 4
 cdef double LONGEST_SERIES = 12.0  # beyond this mu t, halving and squaring is cheaper
 # The first term dropped, against those that make triple changes.
 cdef double TOLERANCE = 1e-5 if SINGLE else 1e-12
@@ -37,7 +32,7 @@ cdef idx MIN_TERMS = 6 if SINGLE else 8
 cdef struct Request:
     double jumps  # mu t, after halving
     idx squarings
-    idx clock
+    idx number  # among those wanted
     idx offset
 
 
@@ -72,6 +67,7 @@ def compressed_rows(rows, columns, n):
     return starts.astype(np.intc), columns[order].astype(np.intc), order.astype(np.intc)
 
 
+@cython.final
 cdef class Exponentiator:
     """Exponentiates rate matrices with one pattern of entries. Use one object per thread."""
 
@@ -81,7 +77,9 @@ cdef class Exponentiator:
     # The entries of M, off-diagonal ones first, indexed by source state and by target state.
     cdef int[::1] sources
     cdef int[::1] out_starts, out_targets, out_order, in_starts, in_sources, in_order
-    cdef double[::1] entries
+    cdef double[::1] entries, entry_slopes
+    cdef double[::1] rates  # whose first `n_powers` powers are at hand
+    cdef idx n_powers
     cdef real[::1] sorted_entries, entry_sums
     cdef real *powers
     cdef real *power_adjoints
@@ -104,7 +102,7 @@ cdef class Exponentiator:
         self.sources = rows.astype(np.intc)
         self.out_starts, self.out_targets, self.out_order = compressed_rows(rows, columns, n_states)
         self.in_starts, self.in_sources, self.in_order = compressed_rows(columns, rows, n_states)
-        self.entries = np.empty(self.n_entries)
+        self.entries, self.entry_slopes, self.rates = np.empty((3, self.n_entries))
         self.sorted_entries = allocate(self.n_entries)
         self.entry_sums = allocate(self.n_entries * MAX_LANES)
         self.row_at = np.arange(n_states, dtype=np.intp) * width
@@ -128,7 +126,7 @@ cdef class Exponentiator:
         const idx[:, ::1] wanted,  # rows of (matrix, clock, first row in `store`), by matrix
         real[::1] store,  # out
     ):
-        self.run(rates, times, wanted, &store[0], NULL, NULL)
+        self.run_alone(rates, times, wanted, &store[0], NULL, NULL)
 
     def backward(
         self,
@@ -136,87 +134,76 @@ cdef class Exponentiator:
         const double[::1] times,
         const idx[:, ::1] wanted,
         real[::1] adjoints,  # of what `forward` stored; overwritten
-        double[:, ::1] rate_adjoints,  # updated
-        double[::1] time_adjoints,  # updated
+        double[:, ::1] rate_adjoints,  # updated: a row for each matrix that is wanted
+        double[::1] time_adjoints,  # updated: like `wanted`
     ):
-        self.run(rates, times, wanted, &adjoints[0], &rate_adjoints[0, 0], &time_adjoints[0])
+        self.run_alone(rates, times, wanted, &adjoints[0], &rate_adjoints[0, 0], &time_adjoints[0])
 
-    def blend(
-        self,
-        const real[::1] weights,
-        const idx[::1] blend_rows,  # where each weighted sum goes
-        idx first_row,  # of their parts, which lie one after another
-        real[::1] store,  # updated
-    ):
-        cdef idx i, n_parts = weights.shape[0]
-        cdef const real *parts = &store[first_row * self.width]
-        cdef unsigned mode
-        with nogil:
-            mode = flush_denormals()
-            for i in range(blend_rows.shape[0]):
-                self.kernels.multiply(
-                    1, n_parts, self.size, &weights[0], 0, 1, parts + i * n_parts * self.size,
-                    self.power_at, &store[blend_rows[i] * self.width], self.power_at, False,
-                )
-            restore_denormals(mode)
-
-    def reverse_blend(
-        self,
-        const real[::1] weights,
-        const idx[::1] blend_rows,
-        idx first_row,
-        const real[::1] store,
-        real[::1] adjoints,  # of the sums; those of the parts are written
-        double[::1] weight_adjoints,  # updated
-    ):
-        cdef idx i, part, at, n_parts = weights.shape[0]
-        cdef const real *adjoint
-        cdef unsigned mode
-        with nogil:
-            mode = flush_denormals()
-            for i in range(blend_rows.shape[0]):
-                adjoint = &adjoints[blend_rows[i] * self.width]
-                at = first_row * self.width + i * n_parts * self.size
-                self.kernels.multiply(
-                    n_parts, 1, self.size, &weights[0], 1, 0, adjoint, self.power_at,
-                    &adjoints[at], self.power_at, False,
-                )
-                for part in range(n_parts):
-                    weight_adjoints[part] += self.kernels.dot(
-                        self.size, adjoint, &store[at + part * self.size]
-                    )
-            restore_denormals(mode)
-
-    cdef run(
+    cdef run_alone(
         self, const double[:, ::1] rates, const double[::1] times, const idx[:, ::1] wanted,
         real *store, double *rate_adjoints, double *time_adjoints,
     ):
-        cdef idx total = wanted.shape[0], first = 0, count, matrix, n_terms
-        cdef double[::1] room = np.empty(total * sizeof(Request) // sizeof(double) + 1)
-        cdef Request *requests = <Request *>&room[0]
+        cdef double[::1] room = np.empty(wanted.shape[0] * sizeof(Request) // sizeof(double) + 1)
         cdef unsigned mode
         with nogil:
             mode = flush_denormals()
-            while first < total:
-                matrix = wanted[first, 0]
-                self.uniformise(&rates[matrix, 0])
-                count = 0
-                while first < total and wanted[first, 0] == matrix:
-                    requests[count] = self.request(&times[0], &wanted[first, 0])
-                    count += 1
-                    first += 1
-                qsort(requests, count, sizeof(Request), longest_first)
-                n_terms = poisson_weights(requests[0].jumps, self.weights)
-                self.raise_powers(n_terms)
-                if rate_adjoints == NULL:
-                    self.sum_series(requests, count, store)
-                else:
-                    self.reverse_series(requests, count, store, time_adjoints)
-                    self.reverse_powers(n_terms, rate_adjoints + matrix * self.n_rates)
+            self.run(
+                &rates[0, 0], &times[0], <const Wanted *>&wanted[0, 0], wanted.shape[0],
+                <Request *>&room[0], store, rate_adjoints, time_adjoints,
+            )
             restore_denormals(mode)
 
-    cdef Request request(self, const double *times, const idx *row) noexcept nogil:
-        cdef Request request = Request(self.mu * times[row[1]], 0, row[1], row[2] * self.width)
+    cdef void run(
+        self, const double *rates, const double *times, const Wanted *wanted, idx total,
+        Request *requests, real *store, double *rate_adjoints, double *time_adjoints,
+    ) noexcept nogil:
+        """The reverse pass if there are adjoints, and then `store` holds adjoints too."""
+        cdef idx first = 0, count, matrix, n_terms
+        while first < total:
+            matrix = wanted[first].matrix
+            self.uniformise(rates + matrix * self.n_rates)
+            count = 0
+            while first < total and wanted[first].matrix == matrix:
+                requests[count] = self.request(times[wanted[first].clock], first, wanted[first].row)
+                count += 1
+                first += 1
+            qsort(requests, count, sizeof(Request), longest_first)
+            n_terms = poisson_weights(requests[0].jumps, self.weights)
+            self.raise_powers(n_terms)
+            if rate_adjoints == NULL:
+                self.sum_series(requests, count, store)
+            else:
+                self.reverse_series(requests, count, store, time_adjoints)
+                self.reverse_powers(n_terms, rate_adjoints)
+                rate_adjoints += self.n_rates
+
+    cdef void blend(
+        self, idx n_parts, const double *weights, const real *parts, real *out
+    ) noexcept nogil:
+        """The weighted sum of matrices that lie one after another."""
+        cdef idx part
+        for part in range(n_parts):
+            self.weights[part] = weights[part]
+        self.kernels.multiply(
+            1, n_parts, self.size, self.weights, 0, 1, parts, self.power_at, out, self.power_at,
+            False,
+        )
+
+    cdef void reverse_blend(
+        self, idx n_parts, const double *weights, const real *parts, const real *adjoint,
+        real *part_adjoints, double *weight_adjoints,
+    ) noexcept nogil:
+        cdef idx part
+        for part in range(n_parts):
+            self.weights[part] = weights[part]
+            weight_adjoints[part] += self.kernels.dot(self.size, adjoint, parts + part * self.size)
+        self.kernels.multiply(
+            n_parts, 1, self.size, self.weights, 1, 0, adjoint, self.power_at, part_adjoints,
+            self.power_at, False,
+        )
+
+    cdef Request request(self, double time, idx number, idx row) noexcept nogil:
+        cdef Request request = Request(self.mu * time, 0, number, row * self.width)
         while request.jumps > LONGEST_SERIES and request.squarings < MAX_SQUARINGS:
             request.jumps /= 2
             request.squarings += 1
@@ -227,6 +214,10 @@ cdef class Exponentiator:
     cdef void uniformise(self, const double *rates) noexcept nogil:
         cdef double *exits = &self.entries[self.n_rates]
         cdef idx e
+        if self.n_powers and not memcmp(rates, &self.rates[0], self.n_rates * sizeof(double)):
+            return
+        memcpy(&self.rates[0], rates, self.n_rates * sizeof(double))
+        self.n_powers = 1
         memset(exits, 0, self.n * sizeof(double))
         for e in range(self.n_rates):
             exits[self.sources[e]] += rates[e]
@@ -240,14 +231,17 @@ cdef class Exponentiator:
 
     cdef void raise_powers(self, idx n_terms) noexcept nogil:
         cdef idx e, k
+        if n_terms <= self.n_powers:
+            return
         for e in range(self.n_entries):
             self.sorted_entries[e] = self.entries[self.in_order[e]]
-        for k in range(1, n_terms):
+        for k in range(self.n_powers, n_terms):
             self.kernels.combine(
                 self.n, self.width, &self.in_starts[0], &self.in_sources[0],
                 &self.sorted_entries[0], self.powers + (k - 1) * self.size,
                 self.powers + k * self.size, False,
             )
+        self.n_powers = n_terms
 
     cdef idx load_batch(self, const Request *requests, idx remaining) noexcept nogil:
         cdef idx i, count = min(remaining, <idx>BATCH)
@@ -350,7 +344,7 @@ cdef class Exponentiator:
                         self.power_at + k, first > 0,
                     )
             for i in range(count):
-                time_adjoints[requests[first + i].clock] += ldexp(
+                time_adjoints[requests[first + i].number] += ldexp(
                     self.mu * sums[i], -requests[first + i].squarings
                 )
             first += count
@@ -377,7 +371,9 @@ cdef class Exponentiator:
             total = 0
             for k in range(lanes):
                 total += self.entry_sums[e * lanes + k]
-            self.entries[self.out_order[e]] = total / self.mu
+            self.entry_slopes[self.out_order[e]] = total / self.mu
         # A rate also leaves the diagonal of its row.
         for e in range(self.n_rates):
-            rate_adjoints[e] += self.entries[e] - self.entries[self.n_rates + self.sources[e]]
+            rate_adjoints[e] += (
+                self.entry_slopes[e] - self.entry_slopes[self.n_rates + self.sources[e]]
+            )
