@@ -119,7 +119,15 @@ def tail_of_the_distance_missed(case, check):
 @explains("pair standard errors")
 def noise_in_second_differences(case, check):
     ours, theirs = (np.array(run.rows(ERRORS)) for run in check.runs)
-    return ours.shape == theirs.shape and ((abs(ours - theirs) < 0.1 * ours) | (theirs == 0)).all()
+    if ours.shape != theirs.shape:
+        return False
+    is_flat = ours[:, :1] > 10  # the error of t, in a saturated pair
+    return ((abs(ours - theirs) < 0.1 * ours) | (theirs == 0) | is_flat).all()
+
+
+@explains("our optimum in codeml")
+def medians_lost(case, check):
+    return case.value("NSsites") > 8 and re.search(r"(?m)^w:( +0\.00000)+$", check.theirs.text())
 
 
 @explains("protein distances")
