@@ -6,9 +6,17 @@ typedef real NAMED(vec) VECTOR;
 #define EACH(i, n) UNROLL for (int i = 0; i < (n); i++)
 
 INLINE TARGET real NAMED(total)(vec v) {
-    real sum = 0;
-    EACH(lane, LANES) sum += ((real *)&v)[lane];
+#if defined(__GNUC__)
+    /* Adding the quarters as vectors first halves the work of a short row. */
+    typedef real part __attribute__((vector_size(16), aligned(sizeof(real)), may_alias));
+    part parts = ((part *)&v)[0];
+    EACH(i, BYTES / 16 - 1) parts += ((part *)&v)[i + 1];
+    real sum = parts[0];
+    EACH(lane, (int)(16 / sizeof(real)) - 1) sum += parts[lane + 1];
     return sum;
+#else
+    return v;
+#endif
 }
 
 /* `m` rows by `n` vectors of the product, both constants, so that the sums stay in registers. */

@@ -17,6 +17,7 @@ from .workspace import DOUBLE, LOG_ZERO, Precision, Workspace
 BLOCK_PATTERNS = 1024
 _BLOCK_CELLS = 1 << 20  # tips times patterns, which makes the blocks of a large tree shorter
 _SHORTEST_BLOCK = 128
+_CHEAP_NUMBERS = 1 << 25
 _WORK_PER_THREAD = 1000  # with less, in the units of limbs, a thread is not worth calling
 _NO_BLEND = np.zeros(0)
 
@@ -37,6 +38,13 @@ def mix(weights: np.ndarray, by_class: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return _mixtures.mix(np.ascontiguousarray(weights, float), by_class)
 
 
+def _block_length(tree: Tree, like: Process) -> int:
+    """Longer blocks compress better and repeat fewer exponentials, but take more memory."""
+    per_pattern = tree.n_tips * sum(len(g.matrices) * g.space.n_states for g in like.groups)
+    usual = min(BLOCK_PATTERNS, max(_BLOCK_CELLS // tree.n_tips, _SHORTEST_BLOCK))
+    return max(usual, min(_CHEAP_NUMBERS // per_pattern, 16 * BLOCK_PATTERNS))
+
+
 class Likelihood:
     """Planned once for the structure of a process; then evaluated at any values."""
 
@@ -52,8 +60,8 @@ class Likelihood:
             root = plan.central_node(tree, 1.0 + tree.n_branches * varied)
         traversal = plan.traverse(tree, root)
 
-        length = min(BLOCK_PATTERNS, max(_BLOCK_CELLS // tree.n_tips, _SHORTEST_BLOCK))
-        n_blocks = -(-patterns.n_patterns // (BLOCK_PATTERNS if is_narrow else length))
+        length = BLOCK_PATTERNS if is_narrow else _block_length(tree, like)
+        n_blocks = -(-patterns.n_patterns // length)
         edges = [patterns.n_patterns * block // n_blocks for block in range(n_blocks + 1)]
         blocks = [plan.block_rows(traversal, patterns, b) for b in map(slice, edges, edges[1:])]
         self._pruning = (

@@ -258,7 +258,7 @@ def limbs(request, monkeypatch):
 @pytest.mark.parametrize(("states", "copies"), [(4, 1), (20, 1), (4, 3)])
 @pytest.mark.parametrize("shape", [*TREES, "random"])
 def test_blocks_limbs_and_threads_change_no_digit(shape, states, copies, monkeypatch):
-    monkeypatch.setattr(likelihood, "BLOCK_PATTERNS", 30)
+    monkeypatch.setattr(likelihood, "BLOCK_PATTERNS", 2)
     newick = TREES.get(shape) or genes.random_newick(np.random.default_rng(0), 30)
     chain = RandomChain(newick, states, copies, n_sites=200)
     total, gradient = chain.engine()
