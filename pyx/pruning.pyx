@@ -64,6 +64,10 @@ cdef void *address(array, idx item_size) except? NULL:
     return start
 
 
+cdef inline double *doubles(array) except? NULL:
+    return <double *>address(array, sizeof(double))
+
+
 @cython.final
 cdef class Sweep:
     """Evaluates one planned likelihood. `load` it, then `run` it or give `work` to a crew."""
@@ -95,7 +99,7 @@ cdef class Sweep:
         cdef idx i, thread, n_requests = 0
         cdef const Limb *limb
         self.planned = [strands, exponentiators, counts]
-        self.counts, self.n_patterns = <double *>address(counts, 8), len(counts)
+        self.counts, self.n_patterns = doubles(counts), len(counts)
         self.smallest, self.log_zero, self.n_groups = smallest, log_zero, len(groups)
         self.groups = <Group *>self.allocate(len(groups) * sizeof(Group))
         self.strands = <Strand *>self.allocate(len(strands) * sizeof(Strand))
@@ -120,7 +124,8 @@ cdef class Sweep:
             s.group, s.n_parts, s.n_joint_rows = strand.group, strand.n_parts, strand.n_joint_rows
             s.kernels, s.row_at = widest_kernels(vector_bytes[s.group]), row_at[s.group]
             s.n, s.width = self.exponentiator(0, s.group).n, self.exponentiator(0, s.group).width
-            s.members, s.n_members = <idx *>address(strand.members, sizeof(idx)), len(strand.members)
+            s.members = <idx *>address(strand.members, sizeof(idx))
+            s.n_members = len(strand.members)
             s.first_pattern = strand.rows.patterns.start
             s.n_patterns = strand.rows.patterns.stop - s.first_pattern
             s.steps = <Step *>address(strand.steps, sizeof(idx))
@@ -165,22 +170,22 @@ cdef class Sweep:
         self.tasks, self.n_tasks = <Task *>address(tasks, sizeof(idx)), len(tasks)
         self.shared = <real *>address(shared, sizeof(real))
         self.private = <real *>address(private, sizeof(real))
-        self.logs, self.seeds = <double *>address(logs, 8), NULL
+        self.logs, self.seeds = doubles(logs), NULL
         for i, (rates, times, roots, blend) in enumerate(numbers):
             group = self.groups + i
-            group.rates, group.n_rates = <double *>address(rates, 8), rates.size // len(rates)
-            group.times, group.blend = <double *>address(times, 8), <double *>address(blend, 8)
-            group.roots = <double *>address(roots, 8)
+            group.rates, group.n_rates = doubles(rates), rates.size // len(rates)
+            group.times, group.blend = doubles(times), doubles(blend)
+            group.roots = doubles(roots)
             group.root_step = roots.shape[1] if roots.ndim == 2 and len(roots) > 1 else 0
         if gradient is None:
             return
         weights, seeds, slopes, by_pattern, totals = gradient
-        self.weights, self.seeds = <double *>address(weights, 8), <double *>address(seeds, 8)
-        self.slopes, self.by_pattern = <double *>address(slopes, 8), <double *>address(by_pattern, 8)
+        self.weights, self.seeds = doubles(weights), doubles(seeds)
+        self.slopes, self.by_pattern = doubles(slopes), doubles(by_pattern)
         for i, (rates, times, roots, blend) in enumerate(totals):
             group = self.groups + i
-            group.by_rates, group.by_times = <double *>address(rates, 8), <double *>address(times, 8)
-            group.by_roots, group.by_blend = <double *>address(roots, 8), <double *>address(blend, 8)
+            group.by_rates, group.by_times = doubles(rates), doubles(times)
+            group.by_roots, group.by_blend = doubles(roots), doubles(blend)
 
     def run(self):
         cdef idx index
@@ -232,6 +237,7 @@ cdef class Sweep:
 
     cdef void mix(self, const Strand *s) noexcept nogil:
         cdef idx first = s.first_pattern, k, p, at
+        cdef double share
         mix_rows(
             self.n_classes, s.n_patterns, self.weights, self.logs + first, self.n_patterns,
             self.by_pattern + first,
@@ -240,7 +246,8 @@ cdef class Sweep:
             for p in range(first, first + s.n_patterns):
                 at = k * self.n_patterns + p
                 if self.seeds[at] > self.smallest:
-                    self.seeds[at] = self.logs[at] * self.weights[k] * self.counts[p] / self.seeds[at]
+                    share = self.logs[at] * self.weights[k] * self.counts[p]
+                    self.seeds[at] = share / self.seeds[at]
                 else:
                     self.seeds[at] = 0
 
@@ -250,10 +257,10 @@ cdef class Sweep:
         cdef const Group *group = self.groups + s.group
         cdef const Wanted *wanted = first_wanted(s, limb)
         cdef const double *slopes = self.slopes + task.slopes
-        cdef idx i, count = n_wanted(s, limb)
+        cdef idx i, count = n_wanted(s, limb), n_rates = group.n_rates
         for i in range(count):
             if not i or wanted[i].matrix != wanted[i - 1].matrix:
-                slopes = add(group.n_rates, slopes, group.by_rates + wanted[i].matrix * group.n_rates)
+                slopes = add(n_rates, slopes, group.by_rates + wanted[i].matrix * n_rates)
         for i in range(0 if group.is_discrete else count):
             group.by_times[wanted[i].clock] += slopes[i]
         slopes = add(s.n_parts, slopes + count, group.by_blend)
@@ -295,7 +302,7 @@ cdef inline idx n_wanted(const Strand *s, const Limb *limb) noexcept nogil:
     return (limb.end_transition - limb.first_transition) * max(s.n_parts, 1)
 
 
-cdef inline idx root_slopes_at(const Strand *s, const Limb *limb, const Group *group) noexcept nogil:
+cdef idx root_slopes_at(const Strand *s, const Limb *limb, const Group *group) noexcept nogil:
     """A limb's slopes are in its matrices' rates, in its times, in the blend and in any roots."""
     return limb.n_matrices * group.n_rates + n_wanted(s, limb) + s.n_parts
 
@@ -336,7 +343,9 @@ cdef void reverse_transitions(
             room.adjoints + at, by_times + count,
         )
     if not group.is_discrete:
-        kernel.run(group.rates, group.times, wanted, count, requests, room.adjoints, slopes, by_times)
+        kernel.run(
+            group.rates, group.times, wanted, count, requests, room.adjoints, slopes, by_times
+        )
     for index in range(count if group.is_discrete else 0):
         if index and wanted[index].matrix != wanted[index - 1].matrix:
             slopes += group.n_rates

@@ -76,7 +76,7 @@ class FourStates:
         total = np.zeros(len(self._numbers))
         by_pattern = self._evaluate(process, precision, total)
         by_weights, by_roots, by_transitions = self._parts(total)
-        by_times = np.zeros(times.shape)
+        by_times: np.ndarray = np.zeros(times.shape)
         by_rates: np.ndarray
         if process.groups[0].is_discrete:
             by_rates = by_transitions.reshape(-1, 4, 4).swapaxes(1, 2)

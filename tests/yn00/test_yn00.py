@@ -194,7 +194,7 @@ def test_inputs_are_not_overwritten_and_pairs_are_limited(monkeypatch):
 )
 def test_a_control_file_is_known_by_its_name_or_keys(name, keys, expected):
     write(SEQUENCES, name, **keys)
-    assert is_for_yn00(name) == expected
+    assert is_for_yn00(name, Path()) == expected
 
 
 def test_check_and_run_follow_the_control_file():
