@@ -258,6 +258,21 @@ cdef class Exponentiator:
             self.width if transposed else 1, b, &self.row_at[0], out, &self.row_at[0], add,
         )
 
+    cdef void square(self, const real *matrix, real *out) noexcept nogil:
+        """Each squaring would double the probability that rounding has lost or gained."""
+        cdef real *totals = self.spare + 2 * self.size
+        cdef idx i, j, width = self.width
+        self.product(matrix, False, matrix, out, False)
+        memset(totals, 0, width * sizeof(real))
+        for j in range(self.n):
+            for i in range(width):
+                totals[i] += out[j * width + i]
+        for i in range(self.n):
+            totals[i] = 1 / totals[i]
+        for j in range(self.n):
+            for i in range(width):
+                out[j * width + i] *= totals[i]
+
     cdef void sum_series(self, const Request *requests, idx total, real *store) noexcept nogil:
         cdef idx first = 0, count, column, i, _
         cdef real *matrix
@@ -275,7 +290,7 @@ cdef class Exponentiator:
         for i in range(total):
             matrix = store + requests[i].offset
             for _ in range(requests[i].squarings):
-                self.product(matrix, False, matrix, self.spare, False)
+                self.square(matrix, self.spare)
                 memcpy(matrix, self.spare, self.size * sizeof(real))
 
     cdef void reverse_squarings(self, const Request *request, real *adjoint) noexcept nogil:
@@ -289,15 +304,26 @@ cdef class Exponentiator:
             self.squares, self.power_at, False,
         )
         for s in range(request.squarings - 1):
-            square = self.squares + s * self.size
-            self.product(square, False, square, square + self.size, False)
+            self.square(self.squares + s * self.size, self.squares + (s + 1) * self.size)
         memset(flipped, 0, self.size * sizeof(real))
         for s in reversed(range(request.squarings)):
             square = self.squares + s * self.size
             transpose(self.n, self.width, square, flipped)
             self.product(adjoint, False, flipped, earlier, False)
             self.product(square, True, adjoint, earlier, True)
-            memcpy(adjoint, earlier, self.size * sizeof(real))
+            self.centre(earlier, square, adjoint)
+
+    cdef void centre(self, const real *adjoint, const real *matrix, real *out) noexcept nogil:
+        """Drop the slope in each state's total probability, which is fixed but drowns the rest."""
+        cdef real *means = self.spare + 2 * self.size
+        cdef idx i, j, width = self.width
+        memset(means, 0, width * sizeof(real))
+        for j in range(self.n):
+            for i in range(width):
+                means[i] += adjoint[j * width + i] * matrix[j * width + i]
+        for j in range(self.n):
+            for i in range(width):
+                out[j * width + i] = adjoint[j * width + i] - means[i]
 
     cdef void reverse_series(
         self, const Request *requests, idx total, real *adjoints, double *time_adjoints

@@ -21,6 +21,7 @@ PUBLISHED = {
     "MHC": ("paml/bigmhc.phy", "paml/bigmhc.trees", 0),
     "mtDNA": ("paml/mtCDNAmam.nuc", "paml/mtCDNAmam.trees", 1),
 }
+LARGE = {name: (f"hyphy/{name}.nex",) * 2 + (0,) for name in ("camelid", "InfluenzaA", "HIV_RT")}
 _REAL_EVERY = 4
 
 
@@ -67,7 +68,7 @@ def published(name, random=None):
 
     The clade nearest to a quarter of the taxa is the foreground.
     """
-    alignment_path, tree_path, icode = PUBLISHED[name]
+    alignment_path, tree_path, icode = (PUBLISHED | LARGE)[name]
     whole = genes.read_alignment((SHARED / "data" / alignment_path).read_text(), icode)
     tree = genes.read_tree((SHARED / "data" / tree_path).read_text(), whole.names)
     rows, sites = np.arange(tree.n_tips), slice(None)

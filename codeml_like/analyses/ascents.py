@@ -1,6 +1,6 @@
 """The climbs of one model from several starts, and a look around the best of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -22,6 +22,7 @@ NEAR_TOP = 2e-3  # with this little lnL left to gain, climbs can be ranked
 _SAME_SUMMIT, _SAME_HILL = 0.004, 0.04
 _WITHIN_REACH = 2.0  # how far below the best a screened start is still worth climbing
 _MAX_PROBE_ROUNDS = 4
+_WORTH_EXPLORING, _NEW_HILL, _MOST_EXPLORED = 3.0, 0.15, 4
 _MOST_COUPLED = 20
 _SHORTEST_START = 0.02  # substitutions in the whole gene; a branch is slow to leave its bound
 
@@ -183,6 +184,27 @@ class Ascents:
             self.climb(promising_probes(self._objective, probed))
             if height(self._ends.best) < height(probed) + AGREEMENT:
                 break
+
+    def explore(self, places: Iterable[Summit]) -> None:
+        """Climb from the highest of `places` that lie on none of the known hills."""
+        tried: list[Summit] = []
+
+        def apart(place: Summit, other: Summit) -> float:
+            """What the lower would lack in lnL, if both were on one round hill."""
+            return float(self._counts @ (place.by_pattern - other.by_pattern) ** 2) / 2
+
+        for place in sorted(places, key=height, reverse=True):
+            if height(place) < height(self._ends.best) - _WORTH_EXPLORING:
+                break
+            is_new = all(
+                apart(place, end) > max(height(end) - height(place), 0) + _NEW_HILL
+                for end, _, _ in self._ends.ranked()
+            )
+            if is_new and all(apart(place, other) > _NEW_HILL for other in tried):
+                self.climb([place.values])
+                tried.append(place)
+                if len(tried) == _MOST_EXPLORED:
+                    break
 
     def record(self, summit: Summit) -> None:
         """Count a climb that was made elsewhere."""

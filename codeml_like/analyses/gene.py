@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data.alignment import CodonAlignment
 from ..data.tree import Tree
-from ..engine.autodiff import Number, join, minimum, plain
+from ..engine.autodiff import Number, join, minimum
 from ..engine.likelihood import Evaluation, Likelihood
 from ..engine.parameters import LENGTHS, Space, Values
 from ..engine.patterns import Patterns, find_patterns
@@ -170,13 +170,11 @@ class Objective:
     ) -> Evaluation:
         self.evaluations += 1
         process = self.process(values, anchor)
-        if self.model.is_blended and _is_stiff(process.groups[0]):
-            precision = DOUBLE
         return self._planned(process).evaluate(process, precision)
 
-    def by_class(self, values: Values) -> np.ndarray:
+    def by_class(self, values: Values, precision: Precision = DOUBLE) -> np.ndarray:
         process = self.process(values)
-        return self._planned(process).by_class(process)
+        return self._planned(process).by_class(process, precision)
 
     def at_other_omegas(
         self,
@@ -227,8 +225,3 @@ class Objective:
             gene = self.gene
             self._likelihood = Likelihood(gene.patterns, gene.tree, process, gene.workspace)
         return self._likelihood
-
-
-def _is_stiff(classes: Classes) -> bool:
-    """Whether rounding, which grows with the number of jumps, would swamp single precision."""
-    return bool(plain(classes.rates).max() * plain(classes.times).max() > 100)

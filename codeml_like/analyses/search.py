@@ -125,6 +125,10 @@ class Search:
         else:
             chosen = [(start, 1) for start in starts] if stones else ascents.screen(starts)
         ascents.climb([objective.space.bounded(v) for v, _ in chosen], [n for _, n in chosen])
+        if model.has_switching and objective.lengths_are_free and not model.has_multiple_hits:
+            from .switching_survey import survey
+
+            ascents.explore(survey(objective, ascents.optimum.summit))
         ascents.probe()
         return ascents
 

@@ -124,6 +124,10 @@ class CodonModel:
         """Needed if `has_switching`."""
         raise NotImplementedError
 
+    def with_switching(self, classes: SiteClasses, switching: Switching) -> Values:
+        """The values that give these. Needed if `has_switching`."""
+        raise NotImplementedError
+
     def grid(self) -> Grid | None:
         return None
 

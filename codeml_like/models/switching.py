@@ -43,6 +43,9 @@ class Covarion(CodonModel):
     def switching(self, *values: Number) -> Switching:
         return Switching(values[-3], values[-1])
 
+    def with_switching(self, classes: SiteClasses, switching: Switching) -> Values:
+        return self.named([switching.shares, classes.omegas, switching.rate])
+
     def tidy(self, values: Values) -> Values:
         return in_order(values, "switching_proportions", "switching_omegas")
 
@@ -83,6 +86,11 @@ class StaticAndSwitching(Covarion):
             join(p_static * weights, (1 - p_static) * switching_weights),
             join(omegas, switching_omegas),
         )
+
+    def with_switching(self, classes: SiteClasses, switching: Switching) -> Values:
+        weights, omegas = classes.weights[:2], classes.omegas
+        static = [weights.sum(), weights / weights.sum(), omegas[:2]]
+        return self.named([*static, switching.shares, omegas[2:], switching.rate])
 
     def tidy(self, values: Values) -> Values:
         return in_order(super().tidy(values), "proportions", "omegas")

@@ -10,25 +10,33 @@ import re
 import shutil
 import sys
 import tempfile
+from math import inf
 from pathlib import Path
 from statistics import geometric_mean
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+import peers
+from contest import print_headings, print_row
 from paml import CODEML, lay_out_case, log_likelihoods
 from shared import SHARED
-from timing import PYCODEML, measure, typical
+from timing import PYCODEML, typical
 
 SLOW = 10.0  # seconds of codeml
 
 
 def compare(folder):
-    theirs = measure([CODEML, "codeml.ctl"], folder)
-    their_totals = log_likelihoods((folder / "mlc").read_text())
+    """codeml's seconds as given and with its better method, our costs, and the gains in lnL."""
+    given = re.findall(r"^\s*method\s*=\s*(\d)", (folder / "codeml.ctl").read_text(), re.MULTILINE)
+    method = int(given[-1]) if given else 0
+    theirs = peers.codeml(method, folder, 3600)
+    other = peers.codeml(1 - method, folder, theirs.seconds)
+    is_finished = not other.was_stopped and len(other.totals) == len(theirs.totals)
+    better = min(theirs.seconds, other.seconds if is_finished else inf)
     ours = typical([PYCODEML, "codeml.ctl"], folder)
     our_totals = log_likelihoods((folder / "mlc").read_text())
-    with_run = typical([PYCODEML, "run", "--threads", "1", "codeml.ctl"], folder)[0]
-    return theirs, ours, with_run, [a - b for a, b in zip(our_totals, their_totals, strict=True)]
+    gains = [a - b for a, b in zip(our_totals, theirs.totals, strict=True)]
+    return theirs.seconds, better, *ours, gains
 
 
 def main():
@@ -41,35 +49,27 @@ def main():
     if not CODEML or not cases:
         sys.exit("This needs PAML's codeml and at least one case.")
 
-    print("| case | codeml s | pycodeml s | ratio | `run` s | codeml MB | pycodeml MB | lnL gain |")
-    print("|---" + "|--:" * 7 + "|")
-    ratios, fastest = {}, float("inf")
+    figures = ("pycodeml s", "MB", "codeml s", "Ratio", "Better `method` s", "Ratio", "lnL gain")
+    print_headings(("Case",), figures)
+    slow, quickest = [], inf
     for case in cases:
         with tempfile.TemporaryDirectory() as scratch:
             if options.folders:
                 folder = shutil.copytree(case, Path(scratch) / "case")
             else:
                 folder = lay_out_case(case, Path(scratch))
-            (slow, their_memory), (fast, memory), with_run, gains = compare(folder)
-        ratios[case.name] = (slow, slow / fast)
-        fastest = min(fastest, fast)
-        gain = " to ".join(
-            dict.fromkeys(f"{round(g, 4) + 0:.4f}" for g in (min(gains), max(gains)))
-        )
-        print(
-            f"| {case.name} | {slow:.1f} | {fast:.2f} | {slow / fast:.0f} | {with_run:.2f} "
-            f"| {their_memory:.0f} | {memory:.0f} | {gain} |",
-            flush=True,
-        )
-    for label, is_slow in ((f"{SLOW:g} s or more", True), ("less", False)):
-        chosen = [ratio for seconds, ratio in ratios.values() if (seconds >= SLOW) == is_slow]
-        if chosen:
-            print(
-                f"\n{len(chosen)} cases where codeml needs {label}: geometric mean "
-                f"{geometric_mean(chosen):.0f}x, least {min(chosen):.1f}x"
-            )
+            given, better, ours, memory, gains = compare(folder)
+        slow += [(given / ours, better / ours)] * (given >= SLOW)
+        quickest = min(quickest, ours)
+        ends = dict.fromkeys(f"{round(gain, 4) + 0:.4f}" for gain in (min(gains), max(gains)))
+        theirs = (f"{seconds:.1f} | {seconds / ours:.0f}" for seconds in (given, better))
+        print_row(case.name, f"{ours:.2f}", f"{memory:.0f}", *theirs, " to ".join(ends))
+    print(f"\ncodeml needs {SLOW:g} s or more on {len(slow)} cases.")
+    labels = ("As given", "With its better method")
+    for label, ratios in zip(labels, zip(*slow, strict=True), strict=False):
+        print(f"{label}: geometric mean {geometric_mean(ratios):.0f}x, least {min(ratios):.0f}x")
     numpy = typical([sys.executable, "-c", "import numpy"], ".")[0]
-    print(f"\nThe quickest run takes {fastest / numpy:.2f} times `import numpy` ({numpy:.3f} s)")
+    print(f"The quickest run takes {quickest / numpy:.2f} times `import numpy` ({numpy:.3f} s)")
 
 
 if __name__ == "__main__":

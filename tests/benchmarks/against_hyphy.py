@@ -8,20 +8,18 @@ python tests/benchmarks/against_hyphy.py --match "adh RELAX"   one row
 import argparse
 import json
 import re
-import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+from peers import HYPHY_SETTINGS, find_hyphy
 from shared import SHARED
 from timing import PYCODEML, measure, typical
 
 DATA = SHARED / "data/hyphy"
 RATE_ANALYSIS = "/usr/share/hyphy/TemplateBatchFiles/dNdSRateAnalysis.bf"
-HYPHY_SETTINGS = ("CPU=1", "ENV=RANDOM_SEED=1;")
 # RELAX's test branches are these clades with their stems, spelt as in the tree files.
 TEST_CLADES = {
     "bglobin": "((duck,chicken),(xenlaev,xentrop))",  # 7 of 31 branches
@@ -47,16 +45,6 @@ RELAX_ARGUMENTS = (
     "relax --alignment gene.fasta --tree labelled.nwk --test Test --models Minimal --rates 3 "
     "--srv No --kill-zero-lengths No --output relax.json"
 )
-
-
-def find_hyphy():
-    """Debian's launcher joins all arguments into one, so ask it which build suits this CPU."""
-    launcher = shutil.which("hyphy")
-    if not launcher:
-        return None
-    notice = subprocess.run([launcher, "--version"], capture_output=True, text=True).stderr
-    build = re.search(r"^Using (\S+)", notice, re.MULTILINE)
-    return build[1] if build else launcher
 
 
 def lay_out(gene, folder):

@@ -18,9 +18,9 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import genes
 import numpy as np
-from paml import CODEML, log_likelihoods
+from contest import HEADINGS, contest, print_headings, print_row, write_control
+from peers import BOTH_METHODS
 from shared import SHARED
-from timing import PYCODEML, limited, measure
 
 SMALL = (4, 60)  # taxa and codons
 # The large size is one that keeps codeml busy for more than ten seconds.
@@ -70,7 +70,7 @@ def lay_out(folder, feature, n_taxa, n_codons):
     (folder / "gene.phy").write_text(data)
     (folder / "gene.nwk").write_text(f"{n_taxa} 1\n{newick.replace('#1', ' #1')}\n")
     keys = {"seqfile": "gene.phy", "treefile": "gene.nwk", "outfile": "mlc", "seqtype": 1} | keys
-    (folder / "codeml.ctl").write_text("".join(f"{key} = {x}\n" for key, x in keys.items()))
+    write_control(folder, keys)
     if "aaDist" in keys:
         for name in ("grantham.dat", "miyata.dat", "OmegaAA.dat"):
             shutil.copy(SHARED / "data" / "paml" / name, folder)
@@ -83,33 +83,18 @@ def rooted(newick):
     return f"{newick[: comma + 1]}({newick[comma + 1 : -2]}):0.01);"
 
 
-def compare(feature, size, limit):
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        lay_out(folder, feature, *size)
-        fast = measure([PYCODEML, "codeml.ctl"], folder)[0]
-        ours = log_likelihoods((folder / "mlc").read_text())
-        slow = measure(limited([CODEML, "codeml.ctl"], limit), folder)[0]
-        theirs = log_likelihoods((folder / "mlc").read_text())
-    if slow > 0.95 * limit:
-        return f"stopped at {limit} | {fast:.2f} | over {int(slow / fast)} |"
-    if len(theirs) != len(ours):
-        return f"fails | {fast:.2f} | |"
-    gain = round(sum(ours) - sum(theirs), 3) + 0
-    return f"{slow:.1f} | {fast:.2f} | {slow / fast:.0f} | {gain:.3f}"
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--match", default="", help="a pattern for the settings")
     parser.add_argument("--limit", type=int, default=30, help="CPU seconds that codeml may take")
     options = parser.parse_args()
-    print("| Setting | Taxa x codons | codeml s | pycodeml s | Ratio | lnL gain |")
-    print("|---|---|--:|--:|--:|--:|")
+    print_headings(("Setting", "Taxa x codons"), HEADINGS)
     for feature, large in FEATURES.items():
         for size in (SMALL, large) if re.search(options.match, feature) else ():
-            cells = compare(feature, size, options.limit)
-            print(f"| `{feature}` | {size[0]} x {size[1]} | {cells} |", flush=True)
+            with tempfile.TemporaryDirectory() as scratch:
+                lay_out(Path(scratch), feature, *size)
+                cells = contest(Path(scratch), BOTH_METHODS, options.limit)
+            print_row(f"`{feature}`", f"{size[0]} x {size[1]}", *cells)
 
 
 if __name__ == "__main__":

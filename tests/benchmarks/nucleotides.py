@@ -9,7 +9,6 @@ python tests/benchmarks/nucleotides.py --limit 3600             CPU seconds that
 
 import argparse
 import re
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -19,7 +18,8 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from genes import names_of, random_newick, read_tree
-from paml import log_likelihoods
+from paml import BASEML, log_likelihoods
+from peers import IQTREE
 from timing import PYCODEML, limited, measure, typical
 
 from codeml_like.data.genetic_code import BASES
@@ -27,8 +27,6 @@ from codeml_like.engine.process import Classes, Process
 from codeml_like.engine.simulation import simulate
 from codeml_like.models.chains import SiteModel, all_changes
 
-BASEML = shutil.which("baseml", path="/usr/lib/paml/bin") or shutil.which("baseml")
-IQTREE = shutil.which("iqtree2") or shutil.which("iqtree")
 CONTROL = """seqfile = sites.phy
 treefile = tree.nwk
 outfile = mlb

@@ -28,7 +28,6 @@ from codeml_like.engine.autodiff import Traced
 from codeml_like.engine.workspace import DOUBLE, SINGLE
 from codeml_like.models.site import OneRatio
 
-
 LOOP = """
 typedef double vector __attribute__((vector_size(__BIGGEST_ALIGNMENT__)));
 volatile vector start, end;
