@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from .analyses.job import Job
 from .control.opening import UNCHANGED, Changes
@@ -11,15 +11,30 @@ from .control.reader import Control
 from .control.yn00_keys import is_for_yn00
 from .reports.files import check_outputs, check_paths, clear_outputs, write_files
 from .reports.options import is_stream
-
-if TYPE_CHECKING:
-    from .analyses.generators import Draw
-    from .analyses.results import Results
-    from .analyses.site_job import SiteJob
-    from .analyses.site_results import SiteResults
-    from .control.yn00 import Yn00Control
-
-AnyJob = TypeVar("AnyJob", Job, "SiteJob")
+lazy from .analyses.generators import Draw
+lazy from .analyses.results import Results
+lazy from .analyses.run import run_job
+lazy from .analyses.simulation import draws, job_generator
+lazy from .analyses.site_job import SiteJob
+lazy from .analyses.site_results import SiteResults
+lazy from .analyses.site_run import run_site_job
+lazy from .analyses.yn00 import run_yn00_job
+lazy from .control.yn00 import Yn00Control
+lazy from .reports.aaml import AamlFiles
+lazy from .reports.baseml import BasemlFiles
+lazy from .reports.job_description import describe_job, describe_site_job, finished_description
+lazy from .reports.json_file import json_text
+lazy from .reports.paml import PamlFiles
+lazy from .reports.paml_ancestors import ancestors_fasta
+lazy from .reports.pipeline_log import pipeline_log
+lazy from .reports.simulated_files import clear_simulated, write_simulated
+lazy from .reports.site_files import SiteFiles
+lazy from .reports.site_json import site_json_text
+lazy from .reports.site_summary import site_summary_lines
+lazy from .reports.sites_table import sites_table
+lazy from .reports.summary import summary_lines
+lazy from .reports.yn00 import yn00_files
+lazy from .reports.yn00_summary import job_lines, yn00_json, yn00_log, yn00_summary
 
 
 class Run(NamedTuple):
@@ -33,24 +48,18 @@ class Run(NamedTuple):
 
 def read_control(
     name: str, program: str | None = None, changes: Changes = UNCHANGED
-) -> "Control | Yn00Control":
+) -> Control | Yn00Control:
     """As the PAML `program` would read it. Without one, the file tells which it is for."""
     is_on_disk = changes.text is None
     if program == "yn00" or (not program and is_on_disk and is_for_yn00(name, changes.working)):
-        from .control.yn00 import Yn00Control
-
         return Yn00Control(name, not program, changes)
     return Control(name, not program, program or "codeml", changes)
 
 
-def check_control(control: "Control | Yn00Control") -> Iterable[str]:
+def check_control(control: Control | Yn00Control) -> Iterable[str]:
     """How the inputs are read, without fitting or writing."""
-    from .reports.job_description import describe_job, describe_site_job, finished_description
-
     check_outputs(control.output, control.inputs)
     if not isinstance(control, Control):
-        from .reports.yn00_summary import job_lines
-
         pairs, _ = control.job(), control.verbose
         return finished_description(job_lines(pairs), (), control.output, pairs.warnings)
     if control.sole_output:
@@ -62,7 +71,7 @@ def check_control(control: "Control | Yn00Control") -> Iterable[str]:
 
 
 def run_control(
-    control: "Control | Yn00Control",
+    control: Control | Yn00Control,
     *,
     threads: int | None = None,
     default_threads: int = 1,
@@ -85,7 +94,7 @@ def run_control(
 
 
 def analyse_control(
-    control: "Control | Yn00Control",
+    control: Control | Yn00Control,
     threads: int | None = None,
     default_threads: int = 1,
     seed: int | None = None,
@@ -102,24 +111,16 @@ def analyse_control(
         files = control.file_job(seed)
         return Run(None, files.log, files.log), files.contents
     if control.has_site_job:
-        from .analyses.site_run import run_site_job
-
         site_job = _overridden(control.site_job(default_threads), threads, seed)
         site_job = site_job._replace(scheduler=scheduler)
         return _site_files(run_site_job(site_job, progress, journal), control, start)
-    from .analyses.run import run_job
-
     job = _overridden(control.job(default_threads), threads, seed)._replace(scheduler=scheduler)
     return _codon_files(run_job(job, progress, journal), control, start)
 
 
 def _yn00_files(
-    control: "Yn00Control", threads: int | None, default_threads: int, start: float
+    control: Yn00Control, threads: int | None, default_threads: int, start: float
 ) -> tuple[Run, dict]:
-    from .analyses.yn00 import run_yn00_job
-    from .reports.yn00 import yn00_files
-    from .reports.yn00_summary import yn00_json, yn00_log, yn00_summary
-
     job, verbose = control.job(default_threads), control.verbose
     results = run_yn00_job(job._replace(threads=threads or job.threads))
     summary = yn00_summary(job, results)
@@ -128,13 +129,7 @@ def _yn00_files(
     return Run(None, summary, yn00_log(job, results, time.monotonic() - start)), contents
 
 
-def _codon_files(results: "Results", control: Control, start: float) -> tuple[Run, dict]:
-    from .reports.json_file import json_text
-    from .reports.paml import PamlFiles
-    from .reports.pipeline_log import pipeline_log
-    from .reports.sites_table import sites_table
-    from .reports.summary import summary_lines
-
+def _codon_files(results: Results, control: Control, start: float) -> tuple[Run, dict]:
     seconds = time.monotonic() - start
     files = PamlFiles(results, control.output, seconds)
     genes = files.gene_files()
@@ -146,26 +141,16 @@ def _codon_files(results: "Results", control: Control, start: float) -> tuple[Ru
     return Run(results, summary_lines(results, True), log, tuple(genes)), contents
 
 
-def _site_files(results: "SiteResults", control: Control, start: float) -> tuple[Run, dict]:
-    from .reports.site_files import SiteFiles
-    from .reports.site_json import site_json_text
-    from .reports.site_summary import site_summary_lines
-
+def _site_files(results: SiteResults, control: Control, start: float) -> tuple[Run, dict]:
     def ancestors() -> Iterator[str]:
-        from .reports.paml_ancestors import ancestors_fasta
-
         for result in results.datasets:
             for fit in result.fits:
                 yield from ancestors_fasta(result, fit)
 
     seconds = time.monotonic() - start
     if control.has_amino_acids:
-        from .reports.aaml import AamlFiles
-
         files: SiteFiles = AamlFiles(results, control.output, seconds)
     else:
-        from .reports.baseml import BasemlFiles
-
         files = BasemlFiles(results, control.output, seconds)
     genes = files.gene_files()
     contents = files.contents() | genes
@@ -184,8 +169,6 @@ def simulate_control(
     progress: Callable[[str], None] = lambda _: None,
 ) -> Job:
     """Write simulated alignments beside the outfile, which itself is left alone."""
-    from .reports.simulated_files import clear_simulated, write_simulated
-
     outfile = control.output.outfile
     clear_simulated(outfile, control.inputs)
     layout = control.simulated_format
@@ -200,15 +183,15 @@ def simulated(
     default_threads: int = 1,
     seed: int | None = None,
     progress: Callable[[str], None] = lambda _: None,
-) -> tuple[Job, tuple[str, ...], Iterator["Draw"]]:
+) -> tuple[Job, tuple[str, ...], Iterator[Draw]]:
     """The job, the names of the sequences, and the alignments as they are drawn."""
-    from .analyses.simulation import draws, job_generator
-
     job = _overridden(control.simulation_job(default_threads), threads, seed)
     alignment, (tree,) = job.datasets[0][:2]
     generator = job_generator(job, progress)
     return job, tree.tip_names or alignment.names, draws(job, generator, progress)
 
 
-def _overridden(job: AnyJob, threads: int | None, seed: int | None) -> AnyJob:
+def _overridden[AnyJob: (Job, SiteJob)](
+    job: AnyJob, threads: int | None, seed: int | None
+) -> AnyJob:
     return job._replace(threads=threads or job.threads, seed=job.seed if seed is None else seed)

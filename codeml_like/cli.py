@@ -7,6 +7,8 @@ import sys
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
+lazy import traceback
+lazy from pathlib import Path
 
 from . import __version__
 from .console import progress_line, say
@@ -14,6 +16,18 @@ from .data.errors import InputError
 from .data.limits import MAX_CONTROL_BYTES, MAX_SEED, MAX_THREADS
 from .data.messages import printable
 from .shims import PROGRAMS, write_shims
+lazy from .analyses.chibar import chibar2_p_value, chibar2_point, mixture_weights
+lazy from .api import check_control, read_control, run_control, simulate_control
+lazy from .batch.merge import merge_batches
+lazy from .batch.run import Request, run_batch
+lazy from .control.reader import Control
+lazy from .control.template import write_template
+lazy from .data.text import read_text
+lazy from .reports.chibar_table import chibar_lines
+lazy from .reports.embedding_report import matrix_report
+lazy from .reports.html.write import write_report
+lazy from .reports.simulated_files import describe_simulated
+lazy from .runner.executors import Workers
 
 DEFAULT_CONTROL = "codeml.ctl"
 _MOST_DEFAULT_THREADS = 8
@@ -139,8 +153,6 @@ def _resources(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def _run(options: argparse.Namespace) -> None:
-    from .api import read_control, run_control
-
     control = read_control(options.control)
     with progress_line() as progress:
         run = run_control(
@@ -154,11 +166,6 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _batch(options: argparse.Namespace) -> int:
-    from pathlib import Path
-
-    from .batch.run import Request, run_batch
-    from .runner.executors import Workers
-
     threads = options.threads or 1
     request = Request(
         options.controls,
@@ -176,10 +183,6 @@ def _batch(options: argparse.Namespace) -> int:
 
 
 def _merge(options: argparse.Namespace) -> int:
-    from pathlib import Path
-
-    from .batch.merge import merge_batches
-
     with progress_line() as progress:
         finished = merge_batches(options.folders, Path(options.out), progress)
     say("".join(finished.lines), sys.stdout)
@@ -187,20 +190,12 @@ def _merge(options: argparse.Namespace) -> int:
 
 
 def _html_report(options: argparse.Namespace) -> None:
-    from pathlib import Path
-
-    from .reports.html.write import write_report
-
     out, figures = (Path(name) if name else None for name in (options.out, options.figures))
     written = write_report(options.path, out, figures, options.format)
     say("".join(f"Wrote {printable(str(path))}\n" for path in written), sys.stdout)
 
 
 def _simulate(options: argparse.Namespace) -> None:
-    from .api import simulate_control
-    from .control.reader import Control
-    from .reports.simulated_files import describe_simulated
-
     control = Control(options.control, follow_seqfile=True)
     with progress_line() as progress:
         job = simulate_control(control, progress=progress, **_resources(options))
@@ -211,23 +206,16 @@ def _simulate(options: argparse.Namespace) -> None:
 
 
 def _drop_in(options: argparse.Namespace) -> None:
-    from .api import read_control, run_control
-
     control = read_control(options.control, options.command)
     run = run_control(control, threads=options.threads, seed=options.seed)
     say("".join(run.pipeline_log), sys.stdout)
 
 
 def _check(options: argparse.Namespace) -> None:
-    from .api import check_control, read_control
-
     say("".join(check_control(read_control(options.control))), sys.stdout)
 
 
 def _chibar2(options: argparse.Namespace) -> None:
-    from .analyses.chibar import chibar2_p_value, chibar2_point, mixture_weights
-    from .reports.chibar_table import chibar_lines
-
     statistic = options.statistic
     try:
         weights = mixture_weights(options.df, options.weights)
@@ -241,18 +229,11 @@ def _chibar2(options: argparse.Namespace) -> None:
 
 
 def _embeddable(options: argparse.Namespace) -> None:
-    from pathlib import Path
-
-    from .data.text import read_text
-    from .reports.embedding_report import matrix_report
-
     text = read_text(Path(options.matrix), options.matrix, MAX_CONTROL_BYTES)
     say("".join(matrix_report(text, options.matrix, options.threshold)), sys.stdout)
 
 
 def _init(options: argparse.Namespace) -> None:
-    from .control.template import write_template
-
     write_template(options.control)
     say(f"Wrote {options.control}. Name your alignment and tree in it.\n", sys.stdout)
 
@@ -309,8 +290,6 @@ def main() -> int:
     except MemoryError:
         problem = "there is not enough memory."
     except Exception:
-        import traceback
-
         say(traceback.format_exc(), sys.stderr)
         problem = "this is a fault in pycodeml, not in your files. Please report it."
     finally:

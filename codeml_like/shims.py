@@ -3,16 +3,16 @@
 import os
 import sys
 from pathlib import Path
+lazy import shlex
 
 from .data.errors import InputError
+lazy from .cli import main
 
 PROGRAMS = ("codeml", "baseml", "yn00")
 _START = "#!/bin/sh\n# Written by pycodeml shims.\n"
 
 
 def write_shims(name: str) -> Path:
-    import shlex
-
     folder = Path(name).absolute()
     # The working directory leaves the import path, or a pipeline's own scripts could stand in
     # for modules of the same name.
@@ -36,8 +36,6 @@ def write_shims(name: str) -> Path:
 
 def launch() -> int:
     """What a launcher runs. Those already written call it by this name."""
-    from .cli import main
-
     return main()
 
 

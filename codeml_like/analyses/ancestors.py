@@ -1,7 +1,7 @@
 """Ancestral sequences (Yang, Kumar & Nei 1995; Pupko et al. 2000), and the rates of sites."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,11 +15,9 @@ from ..engine.patterns import Patterns
 from ..engine.process import Process
 from ..engine.workspace import Workspace
 from .ancestral_changes import Changes, CodonChanges, codon_changes, find_changes
-
-if TYPE_CHECKING:
-    from ..data.alignment import CodonAlignment
-    from .gene import Objective
-    from .site_objective import SiteObjective
+lazy from ..data.alignment import CodonAlignment
+lazy from .gene import Objective
+lazy from .site_objective import SiteObjective
 
 _NODES_AT_ONCE = 32
 
@@ -74,7 +72,7 @@ class Ancestors(NamedTuple):
 
 
 def site_ancestors(
-    objective: "SiteObjective", values: Values, code: int | None = None, in_full: bool = True
+    objective: SiteObjective, values: Values, code: int | None = None, in_full: bool = True
 ) -> Ancestors:
     """With a genetic `code`, bases are also read as codons. `in_full` keeps the distributions."""
     data, tree = objective.data, objective.tree
@@ -92,7 +90,7 @@ def site_ancestors(
 
 
 def codon_ancestors(
-    objective: "Objective", values: Values, alignment: "CodonAlignment", in_full: bool = False
+    objective: Objective, values: Values, alignment: CodonAlignment, in_full: bool = False
 ) -> Ancestors:
     gene, model = objective.gene, objective.model
     parts, of_site = [(gene.patterns, objective.process(values))], gene.patterns.of_site
@@ -109,7 +107,7 @@ def read_codons(
     tree: Tree,
     workspace: Workspace,
     values: Values,
-    alignment: "CodonAlignment",
+    alignment: CodonAlignment,
     in_full: bool,
 ) -> Ancestors:
     code = alignment.code
@@ -200,7 +198,7 @@ def _joint(ranked: list[tuple[np.ndarray, np.ndarray]]) -> Joint:
     return Joint(starts, np.concatenate(states), np.concatenate(probabilities))
 
 
-def partition_rates(objective: "SiteObjective", values: Values, found: Ancestors) -> Rates:
+def partition_rates(objective: SiteObjective, values: Values, found: Ancestors) -> Rates:
     model, parts, means = objective.model, objective.data.parts, np.empty(len(found.counts))
     for partition, part in enumerate(parts):
         own, patterns = objective.own_values(values, partition), found.of_site[part.sites]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -26,7 +26,6 @@ _WORTH_EXPLORING, _NEW_HILL, _MOST_EXPLORED = 3.0, 0.15, 4
 _MOST_COUPLED = 20
 _SHORTEST_START = 0.02  # substitutions in the whole gene; a branch is slow to leave its bound
 
-Extra = TypeVar("Extra")
 Pause = Callable[[Point | Summit, float], bool]  # sees where a climb is, and what is left to gain
 
 
@@ -53,7 +52,7 @@ def height(summit: Summit) -> float:
     return summit.log_likelihood
 
 
-class _Ends(Generic[Extra]):
+class _Ends[Extra]:
     """Where climbs have ended, and how many starts led to each place."""
 
     def __init__(self, counts: np.ndarray, are_final: bool = False) -> None:

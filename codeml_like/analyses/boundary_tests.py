@@ -16,6 +16,8 @@ from .results import RatioTest
 from .site_objective import SiteData, SiteObjective
 from .site_results import SiteFit
 from .site_search import start_from
+lazy from ..models.amino_acid import SPECIAL_CASES
+lazy from .standard_errors import site_scores
 
 Contrast = tuple[SiteModel, SiteModel]
 _STEP = 1e-5
@@ -38,8 +40,6 @@ def is_nested(null: SiteModel, alternative: SiteModel) -> bool:
 def _contains(larger: SiteModel, smaller: SiteModel) -> bool:
     if not larger.amino_acids:
         return contains(larger.family, smaller.family)
-    from ..models.amino_acid import SPECIAL_CASES
-
     return smaller.family in (larger.family, *SPECIAL_CASES.get(larger.family, ()))
 
 
@@ -100,8 +100,6 @@ def _share_off_both_bounds(
 
     That depends on the correlation of their scores at the null, given those of the others.
     """
-    from .standard_errors import site_scores
-
     objective = SiteObjective(data, null.setting.tree, alternative.model)
     values, space = start_from(objective, null), objective.space
 

@@ -25,6 +25,9 @@ from .site_job import SiteOptions
 from .site_objective import PARTITION_RATES, SiteData, SiteObjective
 from .site_search import best_optimum
 from .vectors import VectorReader
+lazy from .ancestors import partition_rates, read_codons
+lazy from .length_expansion import expand_in_lengths
+lazy from .standard_errors import site_covariance
 
 
 class _CodonChain(Chain):
@@ -121,17 +124,12 @@ def _with_extras(job: Job, alignment: CodonAlignment, objective: SiteObjective, 
         zip([part.patterns for part in data.parts], objective.processes(values), strict=True)
     )
     if job.standard_errors:
-        from .length_expansion import expand_in_lengths
-        from .standard_errors import site_covariance
-
         fit = fit._replace(covariance=site_covariance(objective, values))
         if job.standard_errors > 1 and LENGTHS in fit.estimated:
             fit = fit._replace(
                 expansion=expand_in_lengths(parts, tree, values[LENGTHS], data.workspace)
             )
     if job.ancestors:
-        from .ancestors import partition_rates, read_codons
-
         in_full = job.ancestors > 1
         found = read_codons(parts, data.of_site, tree, data.workspace, values, alignment, in_full)
         rates = partition_rates(objective, values, found) if objective.model.n_gamma else None

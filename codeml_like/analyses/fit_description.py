@@ -14,6 +14,10 @@ from .posteriors import grid_posteriors, naive_posteriors
 from .results import Fit, Setting
 from .site_rates import rate_variation
 from .vectors import timed_vector
+lazy from .ancestors import codon_ancestors
+lazy from .length_expansion import expand_in_lengths
+lazy from .matrix_fit import matrix_fit
+lazy from .standard_errors import codon_covariance
 
 
 def describe_fit(
@@ -27,8 +31,6 @@ def describe_fit(
     mixture = objective.mixture(values)
     per_branch = shares = in_pair = of_matrix = None
     if matrix.fitted or objective.by_replacement:
-        from .matrix_fit import matrix_fit
-
         of_matrix = matrix_fit(objective, values)
     if model.n_classes == 1 or model.layout.shape[1] == 1 or model.has_branch_omegas:
         omegas = mixture.mean_omegas[objective.branch_types]
@@ -71,9 +73,6 @@ def with_details(job: Job, objective: Objective, alignment: CodonAlignment, fit:
     """Site posteriors, and the errors and ancestors that the job asks for."""
     fit = _with_posteriors(objective, fit)
     if job.standard_errors:
-        from .length_expansion import expand_in_lengths
-        from .standard_errors import codon_covariance
-
         covariance = codon_covariance(objective, fit.values)
         fit = fit._replace(covariance=covariance)
         if job.standard_errors > 1 and objective.lengths_are_free:
@@ -84,8 +83,6 @@ def with_details(job: Job, objective: Objective, alignment: CodonAlignment, fit:
                 errors = divergence_errors(objective, fit.values, fit.divergence, covariance)
                 fit = fit._replace(divergence_errors=errors)
     if job.ancestors:
-        from .ancestors import codon_ancestors
-
         found = codon_ancestors(objective, fit.values, alignment, job.ancestors > 1)
         fit = fit._replace(ancestors=found)
     objective.release()

@@ -92,7 +92,8 @@ class GridSums:
         return Sums(*(part / sums[1].sum() for part in sums))
 
     def _pieces(self, levels: np.ndarray) -> Iterator[tuple[slice, _Piece]]:
-        size = min(_BATCH_LEVELS, _BATCH_POINTS // (self._is_kept.sum() * len(self._grid.weights)))
+        n_points = int(self._is_kept.sum()) * len(self._grid.weights)
+        size = min(_BATCH_LEVELS, _BATCH_POINTS // n_points)
         for start in range(0, len(levels), size):
             batch = slice(start, start + size)
             yield batch, self._piece(levels[batch])

@@ -26,7 +26,7 @@ class Pairs(NamedTuple):
         n, s, dn, ds = self.distances.T
         return Divergence(self.values[:, 0], n, s, self.values[:, -1], dn, ds)
 
-    def at(self, rows: slice) -> "Pairs":
+    def at(self, rows: slice) -> Pairs:
         return Pairs._make(None if column is None else column[rows] for column in self)
 
 

@@ -16,6 +16,7 @@ from .job import Job
 from .pair_model import pair_bounds, pair_frequencies, pair_structure
 from .pair_results import Pairs
 from .support import SATURATED_DS
+lazy from .pair_uncertainty import posteriors, standard_errors
 
 MAX_PAIRS = 20_000_000
 _BLOCK = 128  # pairs to a task, whatever the number of threads, so that no result depends on it
@@ -89,12 +90,8 @@ class PairFitter:
         is_free = self._bounds[0] < self._bounds[1]
         errors = posterior = None
         if job.standard_errors:
-            from .pair_uncertainty import standard_errors
-
             errors = standard_errors(block, values, is_free, distances)
         if job.pair_priors and is_free[-1]:
-            from .pair_uncertainty import posteriors
-
             ends = zip(first, second, strict=True)
             are_twins = np.array([np.array_equal(*self._states[[i, j]]) for i, j in ends])
             posterior = posteriors(block, values, is_free, are_twins, job.pair_priors)

@@ -13,6 +13,7 @@ from .gene import Objective
 from .grid_sums import GridSums
 from .results import GridPosterior, SitePosteriors
 from .site_rates import site_rates
+lazy from .grid_sampling import sampled_sums
 
 N_DRAWS = 10_000
 
@@ -72,8 +73,6 @@ def grid_posteriors(
         levels = np.array(list(product(range(10), repeat=grid.n_clades)), dtype=np.intp)
         sums = grid_sums.total(levels, np.zeros(len(levels)), moments)
     else:
-        from .grid_sampling import sampled_sums
-
         sums = sampled_sums(grid_sums, values["clade_omegas"], moments, n_draws)
     names = list(grid.omega_axes)
     n_shared = len(names) - grid.n_clades

@@ -1,6 +1,6 @@
 """What a job finds, as plain data."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,16 +10,14 @@ from ..engine.parameters import Values
 from ..engine.patterns import Patterns
 from ..models.base import CodonModel
 from .job import Job
+lazy from .adequacy.results import Adequacy
+lazy from .ancestors import Ancestors
+lazy from .matrix_fit import MatrixFit
+lazy from .pair_results import Pairs
+lazy from .site_results import SiteFit
+lazy from .tree_search import TreeSearch
 
-if TYPE_CHECKING:
-    from .adequacy.results import Adequacy
-    from .ancestors import Ancestors
-    from .matrix_fit import MatrixFit
-    from .pair_results import Pairs
-    from .site_results import SiteFit
-    from .tree_search import TreeSearch
-
-AnyFit: TypeAlias = "Fit | SiteFit"
+type AnyFit = Fit | SiteFit
 
 LEVEL = 0.05  # of significance, wherever a result is put into words
 STRONG_SUPPORT = 100.0  # the Bayes factor of Kosakovsky Pond & Muse (2005)
@@ -84,7 +82,7 @@ class SitePosteriors(NamedTuple):
     switching: np.ndarray | None = None  # the probability that omega switches over time
     rates: SiteRates | None = None  # at the estimates, in site models
     # Where every branch has its own omega: the branches on which some class is selected.
-    by_branch: dict[int, "SitePosteriors"] | None = None
+    by_branch: dict[int, SitePosteriors] | None = None
 
     @property
     def bayes_factors(self) -> np.ndarray | None:
@@ -286,11 +284,11 @@ class DatasetResult(NamedTuple):
     site_support: list[SiteSupport]
     tree_comparisons: list[list[TreeSupport]]  # one per model, with several trees
     simulations: Simulations
-    adequacy: list["Adequacy"]
+    adequacy: "list[Adequacy]"
     pairs: "Pairs | None" = None
     search: "TreeSearch | None" = None
     part: str | None = None  # such as "gene 2"
-    whole: "DatasetResult | None" = None  # with the first gene, the description of all together
+    whole: DatasetResult | None = None  # with the first gene, the description of all together
 
 
 class Results(NamedTuple):

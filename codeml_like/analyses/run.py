@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..data.alignment import CodonAlignment
 from ..data.messages import Warn
@@ -19,10 +18,16 @@ from .results import DatasetResult, Fit, Results, Setting, Simulations
 from .site_rates import changed_support
 from .tree_fits import TreeFits
 from .vectors import VectorReader
-
-if TYPE_CHECKING:
-    from ..runner.tasks import Runner
-    from .site_job import SiteJob
+lazy from ..runner.executors import Workers
+lazy from ..runner.journal import Journal
+lazy from ..runner.tasks import Runner
+lazy from .adequacy.codons import codon_adequacy
+lazy from .codon_partitions import fit_partitions
+lazy from .load import simulate_tests
+lazy from .pairwise import fit_pairs
+lazy from .site_job import SiteJob
+lazy from .tree_comparison import compare_trees
+lazy from .tree_search import search_codon_tree
 
 
 def run_job(
@@ -47,12 +52,8 @@ def prefixed(progress: Callable[[str], None], prefix: str) -> Callable[[str], No
 
 
 def make_runner(
-    job: "Job | SiteJob", journal: Path | None, progress: Callable[[str], None]
-) -> "Runner":
-    from ..runner.executors import Workers
-    from ..runner.journal import Journal
-    from ..runner.tasks import Runner
-
+    job: Job | SiteJob, journal: Path | None, progress: Callable[[str], None]
+) -> Runner:
     workers = Workers(job.threads, job.scheduler)
     return Runner(workers, Journal(journal) if journal else None, progress)
 
@@ -70,13 +71,9 @@ def _run_dataset(
     alignment = dataset.alignment
     problems = list(support.alignment_warnings(alignment))
     if job.pairwise:
-        from .pairwise import fit_pairs
-
         result = result._replace(pairs=fit_pairs(job, alignment, warn, progress))
 
     if job.search:
-        from .tree_search import search_codon_tree
-
         search = search_codon_tree(job, dataset, workspace, progress)
         result, dataset = result._replace(search=search), dataset._replace(trees=(search.tree,))
         job = job._replace(tree_lengths="start", given=None)
@@ -86,8 +83,6 @@ def _run_dataset(
     for number, tree in enumerate(dataset.trees, 1):
         tell = prefixed(progress, f"tree {number}: " if len(dataset.trees) > 1 else "")
         if alignment.n_partitions > 1:
-            from .codon_partitions import fit_partitions
-
             fits = [fit_partitions(job, alignment, Setting(tree, number), workspace, vectors, tell)]
         else:
             fitter = TreeFits(job, alignment, tree, workspace, number, vectors)
@@ -101,8 +96,6 @@ def _run_dataset(
         problems += support.saturation_warnings(fits)
 
     if len(fits_by_tree) > 1 and not job.each_foreground:
-        from .tree_comparison import compare_trees
-
         sizes = partition_sizes(result.patterns, alignment.partitions)
         for own in zip(*fits_by_tree, strict=True):
             result.tree_comparisons.append(compare_trees(own, result.patterns, job.seed, sizes))
@@ -151,13 +144,9 @@ def _fit_and_test(
     result.tests.extend(tests)
     result.site_support.extend(changed_support(tests))
     if "goldman-cox" in job.simulation.analyses:
-        from .adequacy.codons import codon_adequacy
-
         runner = make_runner(job, journal, progress)
         result.adequacy.extend(codon_adequacy(job, fitter, fit, runner, warn) for fit in fits)
     if job.simulation.judges_tests:
-        from .load import simulate_tests
-
         runner = make_runner(job, journal, progress)
         load, left_out, bootstrap = simulate_tests(job, fitter, fits, tests, runner, warn)
         result.simulations.load.extend(load)

@@ -16,6 +16,8 @@ from .gene import Gene, Objective
 from .omega_table import OmegaLikeness, OmegaTables
 from .rate_table import RateLikeness, RateTable
 from .results import OneRatioSummary
+lazy from .rugged_ascents import RuggedAscents
+lazy from .switching_survey import survey
 
 _MOST_MEASURED_BRANCHES = 300
 _MOST_RUGGED_CLIMBS = 4
@@ -104,8 +106,6 @@ class Search:
         lesson = self._measured_lesson if is_small and is_dear else self._lesson
         likeness = partial(self.likeness, objective)
         if objective.model.has_rugged_map and objective.lengths_are_free and likeness():
-            from .rugged_ascents import RuggedAscents
-
             return RuggedAscents(objective, likeness, lesson, self._tables)
         return Ascents(objective, likeness, lesson)
 
@@ -126,8 +126,6 @@ class Search:
             chosen = [(start, 1) for start in starts] if stones else ascents.screen(starts)
         ascents.climb([objective.space.bounded(v) for v, _ in chosen], [n for _, n in chosen])
         if model.has_switching and objective.lengths_are_free and not model.has_multiple_hits:
-            from .switching_survey import survey
-
             ascents.explore(survey(objective, ascents.optimum.summit))
         ascents.probe()
         return ascents

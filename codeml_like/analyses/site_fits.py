@@ -18,6 +18,7 @@ from .site_results import PartitionFit, SiteFit
 from .site_search import best_optimum, default_starts, start_from
 from .support import at_bounds
 from .vectors import VectorReader, timed_vector
+lazy from .embedding.general import fit_general
 
 
 def fit_models(
@@ -104,8 +105,6 @@ def _partition(objective: SiteObjective, values: Values, partition: int) -> Part
 
 
 def _general_fit(data: SiteData, setting: Setting, model: SiteModel) -> SiteFit:
-    from .embedding.general import fit_general
-
     fit = fit_general(data.alignment, setting.tree, model.family)
     return SiteFit(
         model=model,

@@ -1,6 +1,6 @@
 """A complete, checked description of the work to do on sites that share their rate matrix."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,9 +8,7 @@ from ..data.sites import SiteAlignment
 from ..data.tree import Tree
 from ..models.chains import SiteModel
 from .job import DEFAULT_SEED, GivenValues
-
-if TYPE_CHECKING:
-    from .embedding.options import EmbeddingOptions
+lazy from .embedding.options import EmbeddingOptions
 
 
 class SiteOptions(NamedTuple):

@@ -21,6 +21,7 @@ from ..models.frequencies import SiteFrequencies, site_frequencies
 from ..models.nucleotide import nucleotide_chain
 from .rough_lengths import corrected_lengths
 from .site_job import SiteOptions
+lazy from ..models.amino_acid import amino_acid_chain
 
 PARTITION_RATES = "partition_rates"
 
@@ -64,8 +65,6 @@ class SiteData:
         by_partition, pooled = self.frequencies[1:]
         own = by_partition if self.options.own_frequencies else [pooled] * len(self.parts)
         if model.amino_acids:
-            from ..models.amino_acid import amino_acid_chain
-
             return [amino_acid_chain(model, observed) for observed in own]
         return [nucleotide_chain(model, observed) for observed in own]
 

@@ -49,7 +49,7 @@ class SiteSource(NamedTuple):
             codes[:, sites if len(self.processes) > 1 else slice(None)] = drawn
         return like._replace(codes=codes if self.table else _with_gaps(codes, like))
 
-    def tabulated(self) -> "SiteSource":
+    def tabulated(self) -> SiteSource:
         """One that draws counts of patterns, if those are fewer than the sites."""
         like, letters = self.like, self.like.alphabet
         n_states, n_tips = len(letters.states), self.tree.n_tips

@@ -1,6 +1,6 @@
 """What a job on sites that share their rate matrix finds, as plain data."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,12 +9,10 @@ from ..models.chains import SiteModel
 from ..models.frequencies import SiteFrequencies
 from .results import PartitionFit, RatioTest, Setting, SimulatedTest, TreeSupport
 from .site_job import SiteDataset, SiteJob
-
-if TYPE_CHECKING:
-    from .adequacy.results import Adequacy
-    from .ancestors import Ancestors
-    from .embedding.results import EmbeddingResult
-    from .tree_search import TreeSearch
+lazy from .adequacy.results import Adequacy
+lazy from .ancestors import Ancestors
+lazy from .embedding.results import EmbeddingResult
+lazy from .tree_search import TreeSearch
 
 
 class SiteFit(NamedTuple):
@@ -59,7 +57,7 @@ class SiteDatasetResult(NamedTuple):
     tests: list[RatioTest]
     tree_comparisons: list[list[TreeSupport]]  # one per model, with several trees
     bootstrap: list[SimulatedTest]
-    adequacy: list["Adequacy"]
+    adequacy: "list[Adequacy]"
     embedding: "EmbeddingResult | None" = None
     distances: list[np.ndarray] | None = None  # from each sequence to those before it
     search: "TreeSearch | None" = None

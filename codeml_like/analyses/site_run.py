@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..data.messages import Warn, listed
 from ..engine.parameters import LENGTHS
@@ -19,9 +18,15 @@ from .site_objective import SiteData, SiteObjective
 from .site_results import SiteDatasetResult, SiteFit, SiteResults
 from .support import branch_numbers
 from .vectors import VectorReader
-
-if TYPE_CHECKING:
-    from ..runner.tasks import Runner
+lazy from ..runner.tasks import Runner
+lazy from .adequacy.run import check_adequacy
+lazy from .amino_acid_pairs import pair_distances
+lazy from .ancestors import site_ancestors
+lazy from .embedding.run import run_embedding
+lazy from .site_replicates import bootstrap_tests
+lazy from .standard_errors import site_covariance
+lazy from .tree_comparison import compare_trees
+lazy from .tree_search import search_site_tree
 
 
 def run_site_job(
@@ -46,7 +51,7 @@ def _run_dataset(
     dataset: SiteDataset,
     data: SiteData,
     vectors: VectorReader | None,
-    runner: "Runner | None",
+    runner: Runner | None,
     warn: Warn,
     progress: Callable[[str], None],
 ) -> SiteDatasetResult:
@@ -56,14 +61,10 @@ def _run_dataset(
     )
     result = SiteDatasetResult(dataset, data.frequencies, saturated, {}, [], [], [], [], [])
     if job.pairwise:
-        from .amino_acid_pairs import pair_distances
-
         progress("pairs")
         distances = pair_distances(alignment, job.models[0], data.workspace, warn)
         return result._replace(distances=distances)
     if job.search:
-        from .tree_search import search_site_tree
-
         search = search_site_tree(job, data, dataset.trees, job.search, progress)
         dataset = dataset._replace(trees=(search.tree,))
         result = result._replace(dataset=dataset, search=search)
@@ -77,12 +78,8 @@ def _run_dataset(
         is_frozen = vectors is not None and vectors.is_frozen
         tests = list(boundary_tests(data, fits, () if is_frozen else job.tests))
         if runner and "parametric-bootstrap" in job.analyses:
-            from .site_replicates import bootstrap_tests
-
             result.bootstrap.extend(bootstrap_tests(job, data, tests, runner, warn))
         if runner and {"misfits", "goldman-cox"} & set(job.analyses):
-            from .adequacy.run import check_adequacy
-
             result.adequacy.extend(check_adequacy(job, data, fit, runner, warn) for fit in fits)
         if alignment.is_clean:
             result.parsimony_scores[number] = float(data.changes(tree).sum())
@@ -93,15 +90,11 @@ def _run_dataset(
             _warn_of(fit, warn)
 
     if len(fits_by_tree) > 1:
-        from .tree_comparison import compare_trees
-
         columns = partition_patterns(alignment.codes, alignment.compatible, alignment.partitions)
         sizes = partition_sizes(columns, alignment.partitions)
         for fits_of_model in zip(*fits_by_tree, strict=True):
             result.tree_comparisons.append(compare_trees(fits_of_model, columns, job.seed, sizes))
     if runner and job.embedding:
-        from .embedding.run import run_embedding
-
         found = run_embedding(alignment, job.embedding, job.replicates, job.seed, runner, warn)
         result = result._replace(embedding=found)
     return result
@@ -114,13 +107,9 @@ def _with_extras(
         return fit
     objective = SiteObjective(data, fit.setting.tree, fit.model)
     if job.standard_errors:
-        from .standard_errors import site_covariance
-
         progress("standard errors")
         fit = fit._replace(covariance=site_covariance(objective, fit.values))
     if job.ancestors:
-        from .ancestors import site_ancestors
-
         progress("ancestors")
         fit = fit._replace(
             ancestors=site_ancestors(objective, fit.values, job.code, job.ancestors > 1)

@@ -1,7 +1,6 @@
 """The covariance of estimates, from the outer product of the sites' scores, as in PAML."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,10 +12,8 @@ from ..engine.process import Process
 from ..engine.workspace import Workspace
 from ..models.clocks import Timing
 from .vectors import timed_vector
-
-if TYPE_CHECKING:
-    from .gene import Objective
-    from .site_objective import SiteObjective
+lazy from .gene import Objective
+lazy from .site_objective import SiteObjective
 
 Function = Callable[[Values], np.ndarray]
 
@@ -70,7 +67,7 @@ def site_scores(space: Space, by_pattern: Function, values: Values) -> np.ndarra
     return point.slopes(by_pattern, range(space.n_free)) / point.stretch[:, None]
 
 
-def site_covariance(objective: "SiteObjective", values: Values) -> np.ndarray:
+def site_covariance(objective: SiteObjective, values: Values) -> np.ndarray:
     """Of `timed_vector`; NaN for what is on a bound or cannot be estimated."""
     values, data = objective.space.bounded(values), objective.data
     parts = zip([part.patterns for part in data.parts], objective.processes(values), strict=True)
@@ -78,7 +75,7 @@ def site_covariance(objective: "SiteObjective", values: Values) -> np.ndarray:
     return _covariance(objective, objective.timing, values, data.counts, scores)
 
 
-def codon_covariance(objective: "Objective", values: Values) -> np.ndarray:
+def codon_covariance(objective: Objective, values: Values) -> np.ndarray:
     """Of `to_vector`; NaN for what is on a bound or cannot be estimated."""
     values, gene = objective.space.bounded(values), objective.gene
     scores = _length_scores([(gene.patterns, objective.process(values))], gene.tree, gene.workspace)
@@ -95,7 +92,7 @@ def _length_scores(
 
 
 def _covariance(
-    objective: "Objective | SiteObjective",
+    objective: Objective | SiteObjective,
     timing: Timing,
     values: Values,
     counts: np.ndarray,

@@ -24,6 +24,7 @@ from .ratio_tests import holm_adjusted, nesting, ratio_test, saturated_log_likel
 from .results import Fit, RatioTest, Setting
 from .search import Search
 from .vectors import VectorReader
+lazy from ..data.foreground import branch_name
 
 
 class _Entry(NamedTuple):
@@ -48,8 +49,6 @@ def settings_of(
     if not (job.each_foreground and choice.uses_labels):
         yield whole
         return
-    from ..data.foreground import branch_name
-
     tree = whole.tree
     # Without a clock, the two branches at a root are one. It is named by the lower node.
     at_root = np.flatnonzero(tree.parents == tree.root).tolist() if tree.is_rooted else []

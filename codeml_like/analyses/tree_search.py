@@ -15,6 +15,7 @@ from .site_job import SiteJob
 from .site_objective import SiteData
 from .tree_fitters import CodonFitter, FittedTree, SiteFitter, TreeFitter
 from .tree_moves import Stage, add_tips, decompose, interchange, parsimony_tree, resolved
+lazy from .codon_partitions import CodonData
 
 GIVEN_STAR, STAR, ADDITION, FROM_PARSIMONY, FROM_GIVEN = range(1, 6)
 
@@ -78,8 +79,6 @@ def search_codon_tree(
     if alignment.n_partitions == 1:
         fitter = CodonFitter(job, alignment, workspace)
     else:
-        from .codon_partitions import CodonData
-
         data = CodonData(job, alignment, choice, workspace)
         model = SiteModel("M0", choice.n_classes or 0, fixed_shape=choice.fixed_shape)
         fitter = SiteFitter(data, model, data.starts)

@@ -16,6 +16,7 @@ from . import yn00_tables as columns
 from .nei_gojobori import counted_distances
 from .results import CountedDistances
 from .yn00_formulas import BEYOND_MEASURE, LiEstimates, corrected, li_estimates
+lazy from .yn00_paths import PathWeigher
 
 DEFAULT_KAPPA = 4.6  # yn00's, for a pair that gives no estimate
 _NO_SILENT_CHANGE = 1e-9
@@ -118,8 +119,6 @@ class _Comparison:
         if not self._job.weighted_paths or not len(active):
             return found
 
-        from .yn00_paths import PathWeigher
-
         weigher = PathWeigher(self._tables, self._patterns, *pairs)
         now = YangNielsen(*found)  # views
         # Each pair starts from its own estimates, if usable, so that its neighbours do not matter.
@@ -169,7 +168,7 @@ class _Comparison:
             (estimates.ds < _NO_SILENT_CHANGE, "dS is 0, so that omega has no value and reads 99"),
             (~self._has_kappa, f"no estimate of kappa, so that {DEFAULT_KAPPA} stands in for it"),
             (
-                np.isnan([li.lwl85[:2], li.lwl85m[:2], li.lpb93[:2]]).any(axis=(0, 1)),
+                np.isnan(np.vstack([li.lwl85[:2], li.lwl85m[:2], li.lpb93[:2]])).any(axis=0),
                 "dS or dN of LWL85, LWL85m or LPB93 has no value",
             ),
         )

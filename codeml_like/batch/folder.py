@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
+lazy import fcntl
 
 from ..data.errors import InputError, writing
 from ..reports.batch_tables import ABOUT, TABLES
@@ -98,7 +99,7 @@ def read_shards(out: Path) -> list[Shard]:
             shards.append(Shard(*(fields[name] for name in Shard._fields)))
         except FileNotFoundError:  # that shard has just been started again
             continue
-        except (OSError, ValueError, KeyError, TypeError):
+        except OSError, ValueError, KeyError, TypeError:
             raise InputError(f"{path} is damaged. Remove it, and repeat that batch.") from None
     return shards
 
@@ -140,8 +141,6 @@ def _lock(descriptor: int, out: Path) -> None:
     """The system lifts it when the process ends, even by a kill."""
     if sys.platform == "win32":
         return
-    import fcntl
-
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

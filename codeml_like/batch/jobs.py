@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,8 @@ from ..control.paths import NamedFile
 from ..data.errors import InputError, writing
 from ..data.limits import MAX_FILE_BYTES
 from .folder import Record, clear_job, job_folder, write_record
-
-if TYPE_CHECKING:
-    from ..control.reader import Control
-    from ..control.yn00 import Yn00Control
+lazy from ..control.reader import Control
+lazy from ..control.yn00 import Yn00Control
 
 
 class BatchJob(NamedTuple):
@@ -34,7 +32,7 @@ class BatchJob(NamedTuple):
     def folder(self) -> Path:
         return self.out / job_folder(self.name)
 
-    def open(self) -> "Control | Yn00Control":
+    def open(self) -> Control | Yn00Control:
         alignment = self.alignment
         changes = Changes(
             seqfile=None if alignment is None else NamedFile(alignment, self.working / alignment),
@@ -52,12 +50,12 @@ def file_digest(path: Path) -> str:
         if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
             return ""
         return sha256(path.read_bytes()).hexdigest()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return ""
 
 
 def fingerprint(
-    control: "Control | Yn00Control", seed: int | None, digest: Callable[[Path], str] = file_digest
+    control: Control | Yn00Control, seed: int | None, digest: Callable[[Path], str] = file_digest
 ) -> str:
     """By content, so that files may be copied or moved."""
     digests = filter(None, map(digest, control.inputs))
@@ -68,7 +66,7 @@ def run_batch_job(job: BatchJob) -> None:
     try:
         with np.errstate(all="ignore"):
             _run(job)
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         raise InputError(

@@ -12,13 +12,12 @@ from ..data.tree import Tree
 from ..models.catalogue import ModelChoice
 from ..models.codon_matrix import CodonMatrix
 from .syntax import Settings
+lazy from ..analyses.tree_search import check_search
 
 
 def check_against_data(settings: Settings, job: Job, warn: Warn) -> None:
     for dataset in job.datasets:
         if job.search:
-            from ..analyses.tree_search import check_search
-
             try:
                 check_search(job.search, len(dataset.alignment.names))
             except InputError as error:

@@ -25,6 +25,9 @@ from .data_set_keys import tree_source
 from .paths import NamedFile
 from .syntax import Settings
 from .tree_keys import SEARCHES_WITHOUT_START
+lazy from ..analyses.pairwise import check_pair_count
+lazy from ..data.foreground import label_foreground
+lazy from ..data.species_tree import carry_foreground
 
 
 class DatasetReader:
@@ -88,8 +91,6 @@ class DatasetReader:
         for number, read in enumerate(self.alignments(), 1):
             alignment = to_codons(read, code, clean, self._warn)
             if job.pairwise:
-                from ..analyses.pairwise import check_pair_count
-
                 check_pair_count(alignment.source, len(alignment.names))
             trees = self._trees(job, alignment) if needs_trees else ()
             if alignment.n_partitions == 1 or self._settings.integer("Mgene", 0) != 1:
@@ -177,13 +178,9 @@ class DatasetReader:
         return tuple(trees)
 
     def _labelled(self, tree: Tree, written: WrittenTree, names: Sequence[str]) -> Tree:
-        from ..data.foreground import label_foreground
-
         spec, species = self._settings.text("foreground"), tip_names(written)
         try:
             if self._has_species_tree and len(species) > len(names):
-                from ..data.species_tree import carry_foreground
-
                 whole = build_tree(written, species, lambda _: None)
                 return carry_foreground(whole, tree, spec, self._warn)
             return label_foreground(tree, names, spec)

@@ -1,7 +1,6 @@
 """The keys that choose the codon rate matrix."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..data.messages import Warn
 from ..data.text import parse_number
@@ -10,9 +9,8 @@ from ..models.codon_matrix import MatrixOptions
 from ..models.frequencies import FREQUENCY_MODELS, MUTATION_SELECTION, PAML_FREQUENCIES
 from .model_keys import LARGEST_RATIO
 from .syntax import Settings
-
-if TYPE_CHECKING:
-    from ..models.replacements import Replacements
+lazy from ..models.replacements import Replacements
+lazy from .distance_files import CLASS_FILE, DISTANCE_FILES, read_distances, read_pair_classes
 
 _CLASSES = 7  # the value of aaDist that reads classes, and not distances
 
@@ -69,10 +67,7 @@ def _check_distance(settings: Settings, models: tuple[ModelChoice, ...], pairwis
             raise settings.error("fix_omega", f"aaDist = {number} has no one omega to fix.")
 
 
-def _replacements(number: int, base: Path, warn: Warn) -> "Replacements":
-    from ..models.replacements import Replacements
-    from .distance_files import CLASS_FILE, DISTANCE_FILES, read_distances, read_pair_classes
-
+def _replacements(number: int, base: Path, warn: Warn) -> Replacements:
     if number == _CLASSES:
         return Replacements("classes", CLASS_FILE, read_pair_classes(base, warn))
     form = "geometric" if number > 0 else "linear"

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TypeVar
 
 from ..data.errors import InputError
 from ..data.messages import Warn, quoted
@@ -16,8 +15,6 @@ from ..models.catalogue import (
 )
 from ..reports.paml_titles import PAML_MODELS
 from .syntax import Settings
-
-Model = TypeVar("Model")
 
 _FAMILIES = {(title.model, title.nssites): family for family, title in PAML_MODELS.items()}
 _MOST_MODELS = 100
@@ -178,7 +175,7 @@ def codon_tests(
     return chosen_tests(settings, models, meanings)
 
 
-def chosen_tests(
+def chosen_tests[Model](
     settings: Settings, models: Sequence[Model], meanings: Callable[[str], Sequence[Model]]
 ) -> tuple[tuple[Model, Model], ...] | None:
     """Pairs of null and alternative among `models`, or None for the standard tests."""

@@ -1,6 +1,6 @@
 """Reading a control file and everything that it names."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..analyses.job import DEFAULT_SEED, Job
 from ..data.errors import InputError
@@ -17,10 +17,13 @@ from .opening import UNCHANGED, Changes, open_control
 from .paths import input_file
 from .simulation_keys import analysis_options
 from .syntax import KEYS
-
-if TYPE_CHECKING:
-    from ..analyses.site_job import SiteJob
-    from .file_jobs import FileJob
+lazy from ..analyses.site_job import SiteJob
+lazy from .amino_acid_keys import amino_acid_options
+lazy from .distance_files import matrix_files
+lazy from .file_jobs import FileJob, file_job
+lazy from .simulation_job import simulation_job
+lazy from .site_datasets import with_datasets
+lazy from .site_keys import site_options
 
 
 class Control:
@@ -51,8 +54,6 @@ class Control:
         # Whether all sites of a partition share one rate matrix.
         self.has_site_job = self.has_nucleotides or self.has_amino_acids
         if self.has_amino_acids or self._first_number("aaDist"):
-            from .distance_files import matrix_files
-
             named += matrix_files(settings, base, self.has_amino_acids)
         self._given = base / ("in.baseml" if self.has_nucleotides else "in.codeml")
         self.inputs = [path, self._given, *named]
@@ -102,17 +103,12 @@ class Control:
             self._settings.mistake = self._settings.mistake or error
             return default
 
-    def site_job(self, default_threads: int = 1) -> "SiteJob":
+    def site_job(self, default_threads: int = 1) -> SiteJob:
         """If `has_site_job`."""
-        from .site_datasets import with_datasets
-        from .site_keys import site_options
-
         settings = self._settings
         if settings.mistake:
             raise settings.mistake
         if self.has_amino_acids:
-            from .amino_acid_keys import amino_acid_options
-
             job = amino_acid_options(settings, self._given.parent, self._datasets, self._warn)
         else:
             job = site_options(settings, self._warn)
@@ -122,10 +118,8 @@ class Control:
         job = with_datasets(job, settings, self._datasets, self._warn)
         return job._replace(warnings=self._found())
 
-    def file_job(self, seed: int | None = None) -> "FileJob":
+    def file_job(self, seed: int | None = None) -> FileJob:
         """If there is a `sole_output`."""
-        from .file_jobs import file_job
-
         seed = self._resources(1)["seed"] if seed is None else seed
         return file_job(self._settings, self._datasets, self.has_nucleotides, seed, self._warnings)
 
@@ -145,8 +139,6 @@ class Control:
         return job._replace(warnings=self._found())
 
     def simulation_job(self, default_threads: int = 1) -> Job:
-        from .simulation_job import simulation_job
-
         if self.has_site_job:
             raise self._settings.error("seqtype", "only codons, seqtype = 1, can be simulated.")
         job = self._options(default_threads)

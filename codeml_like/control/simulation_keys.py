@@ -8,10 +8,12 @@ from ..analyses.job import Simulation
 from ..data.limits import MAX_COLUMNS, MAX_REPLICATES
 from ..data.messages import Warn, quoted
 from ..data.text import parse_number, read_text
+from ..engine.autodiff import Number
 from ..engine.parameters import Parameter, Values
 from ..models.base import MAX_OMEGA
 from .paths import NamedFile
 from .syntax import Settings
+lazy from ..data.fitness_table import read_fitnesses
 
 _ANALYSES = ("load", "parametric-bootstrap", "goldman-cox")
 _GENERATORS = ("mutsel", "site-omega", "null")
@@ -70,8 +72,6 @@ def _with_generator(
         return options
     if options.generator == "null":
         raise settings.error("fitnesses", "these need generator = mutsel or site-omega.")
-    from ..data.fitness_table import read_fitnesses
-
     table = read_fitnesses(read_text(fitnesses.path, fitnesses.name), fitnesses.name)
     return options._replace(fitnesses=table)
 
@@ -96,7 +96,7 @@ def specified_values(settings: Settings, parameters: list[Parameter]) -> Values:
     return {p.name: _checked(settings, p, given.get(p.name)) for p in parameters}
 
 
-def _checked(settings: Settings, p: Parameter, numbers: list[float] | None) -> np.ndarray:
+def _checked(settings: Settings, p: Parameter, numbers: list[float] | None) -> Number:
     if numbers is None and p.size is None and p.lower == p.upper:
         numbers = [p.lower]
     if numbers is None and p.name in ("kappa", "omega") and p.name in settings:

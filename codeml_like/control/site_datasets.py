@@ -16,6 +16,10 @@ from .datasets import DatasetReader
 from .site_keys import chosen_positions
 from .syntax import Settings
 from .tree_keys import SEARCHES_WITHOUT_START
+lazy from ..analyses.adequacy.run import check_outgroup
+lazy from ..analyses.embedding.run import check_embedding
+lazy from ..analyses.tree_search import check_search
+lazy from .amino_acid_keys import as_protein
 
 
 def with_datasets(job: SiteJob, settings: Settings, reader: DatasetReader, warn: Warn) -> SiteJob:
@@ -27,8 +31,6 @@ def with_datasets(job: SiteJob, settings: Settings, reader: DatasetReader, warn:
     for number, alignment in enumerate(reader.alignments(protein=is_protein), 1):
         codons, letters = alignment.characters if is_translated else None, NUCLEOTIDES
         if job.has_amino_acids:
-            from .amino_acid_keys import as_protein
-
             alignment, letters = as_protein(settings, alignment, clean, warn), RESIDUES
         if job.pairwise:
             _check_complete_columns(to_sites(alignment, False, warn, (), letters), warn)
@@ -103,21 +105,15 @@ def _check(job: SiteJob, alignment: SiteAlignment, settings: Settings) -> None:
             "Mgene", f"pairs take one partition, and {alignment.source} has several. Set Mgene = 1."
         )
     if job.search:
-        from ..analyses.tree_search import check_search
-
         try:
             check_search(job.search, len(alignment.names))
         except InputError as error:
             raise settings.error("runmode", str(error)) from None
     if job.embedding:
-        from ..analyses.embedding.run import check_embedding
-
         check_embedding(alignment, job.embedding)
 
 
 def _outgroup(job: SiteJob, settings: Settings) -> tuple[int, ...]:
-    from ..analyses.adequacy.run import check_outgroup
-
     names, text = job.datasets[0].alignment.names, settings.text("outgroup")
     if any(dataset.alignment.names != names for dataset in job.datasets):
         raise settings.error(

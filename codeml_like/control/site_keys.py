@@ -14,6 +14,7 @@ from .model_keys import ancestor_detail, asks_for_gamma, chosen_tests, fixed_sha
 from .simulation_keys import chosen_analyses, replicate_count
 from .syntax import Settings
 from .tree_keys import SEARCHES, run_mode, timing_kind
+lazy from .embedding_keys import embedding_options
 
 _ANALYSES = ("parametric-bootstrap", "goldman-cox", "misfits", "embedding")
 _MOST_GAMMA_CLASSES = 100
@@ -47,8 +48,6 @@ def site_options(settings: Settings, warn: Warn) -> SiteJob:
         code=settings.integer("icode", 0, 0, N_CODES - 1) if "icode" in settings else None,
     )
     if "embedding" in analyses:
-        from .embedding_keys import embedding_options
-
         job = job._replace(embedding=embedding_options(settings))
     return job
 

@@ -41,11 +41,11 @@ class CodonAlignment(NamedTuple):
     def n_partitions(self) -> int:
         return int(self.partitions.max()) + 1
 
-    def genes(self) -> list["CodonAlignment"]:
+    def genes(self) -> list[CodonAlignment]:
         """Each partition alone."""
         return [self._at(np.flatnonzero(self.partitions == n)) for n in range(self.n_partitions)]
 
-    def _at(self, sites: np.ndarray) -> "CodonAlignment":
+    def _at(self, sites: np.ndarray) -> CodonAlignment:
         is_used = np.bincount(self.codons[:, sites].ravel(), minlength=len(self.spellings)) > 0
         return self._replace(
             spellings=tuple(compress(self.spellings, is_used)),

@@ -6,6 +6,8 @@ from .errors import InputError
 from .messages import Warn, at_offset, counted, excerpt
 from .phylip import is_header, read_phylip
 from .text import first_content, is_nexus
+lazy from .fasta import read_fasta
+lazy from .nexus_alignment import read_nexus_alignments
 
 
 def read_alignments(
@@ -16,12 +18,8 @@ def read_alignments(
     letters = PROTEIN if protein else DNA
     # Formats are imported on demand, because start-up is much of a small run's time.
     if is_nexus(text):
-        from .nexus_alignment import read_nexus_alignments
-
         alignments = read_nexus_alignments(text, source, letters, warn, count)
     elif line.lstrip().startswith(">"):
-        from .fasta import read_fasta
-
         alignments = [read_fasta(text, text.index(">", start), source, letters, warn)]
     elif is_header(line):
         alignments = read_phylip(text, source, letters, warn, count)

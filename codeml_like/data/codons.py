@@ -9,6 +9,7 @@ from .errors import InputError
 from .genetic_code import GeneticCode
 from .messages import Warn, listed_names
 from .triplets import UNKNOWN, Triplets, distinct_triplets, to_triplets
+lazy from .stop_codons import check_stop_codons
 
 
 def to_codons(alignment: Alignment, code: GeneticCode, clean: bool, warn: Warn) -> CodonAlignment:
@@ -20,8 +21,6 @@ def to_codons(alignment: Alignment, code: GeneticCode, clean: bool, warn: Warn) 
 
     masked = np.zeros(numbers.shape[1], dtype=bool)
     if triplets.are_stops(code).any():
-        from .stop_codons import check_stop_codons
-
         masked = check_stop_codons(alignment, numbers, triplets, code, warn)
         numbers[:, masked] = UNKNOWN
         triplets = distinct_triplets(numbers)

@@ -1,6 +1,7 @@
 """Reading a table of amino-acid fitnesses, one row per site."""
 
 import re
+lazy import csv
 
 import numpy as np
 
@@ -57,8 +58,6 @@ def _named(line: str) -> set[str]:
 def _cells(line: str, separator: str | None) -> list[str]:
     if separator is None:
         return [cell.strip('"') for cell in line.split()]
-    import csv
-
     line = line.rstrip(f" {separator}")
     try:
         row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))

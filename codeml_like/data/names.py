@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+lazy from difflib import get_close_matches
 
 from .messages import quoted
 
@@ -63,8 +64,6 @@ def match_names(written: Sequence[str], names: Sequence[str]) -> list[int | None
 
 def suggestion(name: str, candidates: Sequence[str]) -> str:
     """A sentence that offers the most similar candidate, if one is close."""
-    from difflib import get_close_matches
-
     by_key = {candidate[:100].lower(): candidate for candidate in candidates[:2000]}
     close = get_close_matches(name[:100].lower(), by_key, n=1, cutoff=0.75)
     return f" Is {quoted(name)} the same as {quoted(by_key[close[0]])}?" if close else ""

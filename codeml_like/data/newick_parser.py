@@ -40,7 +40,7 @@ class Node:
         "parent",
     )
 
-    def __init__(self, parent: "Node | None", offset: int) -> None:
+    def __init__(self, parent: Node | None, offset: int) -> None:
         self.parent = parent
         self.offset = offset  # in the file, for messages
         self.children: list[Node] = []

@@ -70,7 +70,7 @@ class SiteAlignment(NamedTuple):
     def is_clean(self) -> bool:
         return bool(self.states.min() >= 0)
 
-    def at(self, sites: np.ndarray) -> "SiteAlignment":
+    def at(self, sites: np.ndarray) -> SiteAlignment:
         """Only some sites, with the partitions that are left numbered anew."""
         return self._replace(
             codes=self.codes[:, sites],

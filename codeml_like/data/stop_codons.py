@@ -26,7 +26,7 @@ def check_stop_codons(
 
     source = alignment.source
     columns = np.flatnonzero(internal.any(axis=0))
-    for column in columns[:MOST_LISTED]:
+    for column in columns[:MOST_LISTED].tolist():
         rows = np.flatnonzero(internal[:, column]).tolist()
         warn(f"{source}: {_describe(alignment, rows, column)}. {_masked(1)}")
     if len(columns) > MOST_LISTED:

@@ -43,7 +43,7 @@ class Tree(NamedTuple):
             sums[parent] += sums[child]
         return np.array(sums)[self.children]
 
-    def unrooted(self) -> "Tree":
+    def unrooted(self) -> Tree:
         """With the two branches at a root joined. The first inner node among them goes."""
         at_root = np.flatnonzero(self.parents == self.root)
         inner = at_root[self.children[at_root] >= self.n_tips]

@@ -14,6 +14,8 @@ from .text import first_content, is_count, is_nexus
 from .tree import Tree
 from .tree_labels import resolve_labels
 from .tree_tips import match_tips
+lazy from .nexus_trees import has_tree, parse_nexus_trees
+lazy from .pruning import prune
 
 # What matters between trees: a tree's start, a header, or PAML's mark for the start of notes.
 _LANDMARK = re.compile(
@@ -27,8 +29,6 @@ def has_nexus_tree(text: str) -> bool:
     """Whether the text, such as that of an alignment, is NEXUS with a tree in it."""
     if not is_nexus(text):
         return False
-    from .nexus_trees import has_tree
-
     return has_tree(text)
 
 
@@ -67,8 +67,6 @@ def parse_trees(
     place = _line_finder(text, source)
     found: Iterable[list[list[Node]]]
     if is_nexus(text):
-        from .nexus_trees import parse_nexus_trees
-
         found = parse_nexus_trees(text, source, known)
     else:
         found = _parse_blocks(text, source, known, place, warn)
@@ -175,8 +173,6 @@ def build_tree(
     spelt = tuple(tip.name for tip in sorted(numbers, key=numbers.__getitem__))
     labels = resolve_labels(nodes, place, warn)
     if len(tips) > len(names) or any(len(node.children) == 1 for node in nodes):
-        from .pruning import prune
-
         extra = [] if is_main else [tip.name for tip in tips if tip not in numbers]
         if extra:
             warn(f"{place}: pruned the tips that have no sequence: {listed_names(extra)}.")

@@ -4,12 +4,12 @@ Code written with these operations runs unchanged on plain arrays, where it reco
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Number: TypeAlias = Any  # a float, an array or a Traced
-Pullback: TypeAlias = Callable[[Any], Any]
+type Number = Any  # a float, an array or a Traced
+type Pullback = Callable[[Any], Any]
 
 
 class Traced:
@@ -19,7 +19,7 @@ class Traced:
     __array_ufunc__ = None  # makes `array * traced` call __rmul__
 
     def __init__(
-        self, value: Any, tape: list["Traced"], links: Sequence[tuple["Traced", Pullback]] = ()
+        self, value: Any, tape: list[Traced], links: Sequence[tuple[Traced, Pullback]] = ()
     ) -> None:
         self.value = value
         self.tape = tape

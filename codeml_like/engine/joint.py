@@ -32,4 +32,4 @@ def ranked_assignments(
         logs = [np.log(x, order="C") for x in (np.ravel(classes.roots), matrices[n_tips:], tips)]
     ranker = _ancestors.Ranker(above[n_tips:], above[:n_tips], *logs)
     columns = np.ascontiguousarray(patterns.codes.T, dtype=np.uint16)
-    return map(ranker.rank, columns, by_pattern.tolist())
+    return map(ranker.rank, columns, by_pattern.tolist(), strict=True)

@@ -63,7 +63,10 @@ class Likelihood:
         length = BLOCK_PATTERNS if is_narrow else _block_length(tree, like)
         n_blocks = -(-patterns.n_patterns // length)
         edges = [patterns.n_patterns * block // n_blocks for block in range(n_blocks + 1)]
-        blocks = [plan.block_rows(traversal, patterns, b) for b in map(slice, edges, edges[1:])]
+        blocks = [
+            plan.block_rows(traversal, patterns, b)
+            for b in map(slice, edges[:-1], edges[1:], strict=True)
+        ]
         self._pruning = (
             four_states.FourStates(patterns, traversal, blocks, like.groups[0], workspace)
             if is_narrow

@@ -1,13 +1,13 @@
 """Named parameters, and coordinates in which they have no bounds and the likelihood is round."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .autodiff import Number, Traced, derive, plain
 
-Values: TypeAlias = dict[str, Number]
+type Values = dict[str, Number]
 
 LENGTHS = "branch_lengths"
 _FULL = 1 - 1e-12  # a class stops short of all sites, so that shares of the rest stay defined
@@ -51,10 +51,10 @@ class Parameter(NamedTuple):
         is_low = value <= 0 if self.is_shape else value < 0
         return not (is_low.any() or (is_share and value.max() > 1))
 
-    def fixed_at(self, value: Any) -> "Parameter":
+    def fixed_at(self, value: Any) -> Parameter:
         return self._replace(lower=value, upper=value)
 
-    def with_last_fixed(self, value: float) -> "Parameter":
+    def with_last_fixed(self, value: float) -> Parameter:
         lower, upper = (np.full(self.n_elements, b, float) for b in (self.lower, self.upper))
         lower[-1] = upper[-1] = value
         return self._replace(lower=lower, upper=upper)

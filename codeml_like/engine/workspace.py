@@ -3,15 +3,14 @@
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, partial
 from threading import get_ident
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
+lazy from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from . import _pruning, _pruning_single
 from .process import StateSpace
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+lazy from . import _crew
 
 WIDEST_VECTOR = 64  # bytes, which is also a cache line
 # NumPy asks for huge pages for large arrays, and fresh small pages cost more than a short fit.
@@ -52,7 +51,7 @@ class Graph(NamedTuple):
     homes: np.ndarray
 
     @staticmethod
-    def of(edges: Sequence[tuple[int, int]], seats: Sequence[int]) -> "Graph":
+    def of(edges: Sequence[tuple[int, int]], seats: Sequence[int]) -> Graph:
         earlier, later = np.array(sorted(edges)).T
         waiting = np.bincount(later, minlength=len(seats))
         starts = np.searchsorted(earlier, np.arange(len(seats) + 1))
@@ -105,7 +104,9 @@ class Workspace:
             self._exponentiators[key] = (space, kernel)
         return self._exponentiators[key][1]
 
-    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    def map[Item, Result](
+        self, work: Callable[[Item], Result], items: Sequence[Item]
+    ) -> list[Result]:
         if self.threads == 1 or len(items) == 1:
             return [work(item) for item in items]
         return list(self._pool.map(work, items))
@@ -118,12 +119,8 @@ class Workspace:
 
     @cached_property
     def _crew(self) -> Any:
-        from . import _crew
-
         return _crew.Crew()
 
     @cached_property
     def _pool(self) -> Any:
-        from concurrent.futures import ThreadPoolExecutor
-
         return ThreadPoolExecutor(self.threads)

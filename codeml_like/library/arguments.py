@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
-from typing import Any, TypeAlias, TypedDict
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -20,8 +20,8 @@ from ..models.nucleotide import choose_nucleotide_model
 from .inputs import AlignmentLike, TreeLike, alignment_file, tree_file
 from .messages import ARGUMENTS, reworded
 
-Model: TypeAlias = str | SiteModel
-Models: TypeAlias = Model | Iterable[Model]
+type Model = str | SiteModel
+type Models = Model | Iterable[Model]
 
 _BY_NAME = {key.lower(): key for key in KEYS}
 _FILES = ("aaRatefile", "fitnesses")

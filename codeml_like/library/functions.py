@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -21,11 +21,11 @@ from .inputs import Alignment, AlignmentLike, TreeLike
 from .messages import plain_errors
 from .results import Result, read_result
 from .tables import Table
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-    from ..control.yn00 import Yn00Control
+lazy from ..analyses.generators import spelt
+lazy from ..control.yn00 import Yn00Control
+lazy from ..data.text import parse_number
+lazy from ..reports.batch_tables import TEXT_COLUMNS, read_summary
+lazy from ..reports.json_file import document
 
 
 def fit(
@@ -34,7 +34,7 @@ def fit(
     models: Models | None = None,
     *,
     model: int | None = None,
-    **options: "Unpack[Options]",
+    **options: Unpack[Options],
 ) -> Result:
     """Fit `models` (by default M0), with the standard tests among them and site posteriors.
 
@@ -50,14 +50,14 @@ def ratio_test(
     tree: TreeLike | None,
     null: Model,
     alternative: Model,
-    **options: "Unpack[Options]",
+    **options: Unpack[Options],
 ) -> Result:
     """Fit two nested models and test one against the other. See `Result.test`."""
     return _fit(alignment, tree, *_contrast(null, alternative, options))
 
 
 def site_posteriors(
-    alignment: AlignmentLike, tree: TreeLike | None, model: Model, **options: "Unpack[Options]"
+    alignment: AlignmentLike, tree: TreeLike | None, model: Model, **options: Unpack[Options]
 ) -> Table:
     """Each site's posteriors under a mixture: by BEB where the model has it, else by NEB."""
     sites = _fit(alignment, tree, model, options).sites
@@ -71,28 +71,28 @@ def phenomenological_load(
     tree: TreeLike | None,
     null: Model,
     alternative: Model,
-    **options: "Unpack[Options]",
+    **options: Unpack[Options],
 ) -> Result:
     """Whether a test explains more than it does where its process is absent. See `Result.load`."""
     return _fit(alignment, tree, *_contrast(null, alternative, options), analysis="load")
 
 
 def goldman_cox(
-    alignment: AlignmentLike, tree: TreeLike | None, models: Models, **options: "Unpack[Options]"
+    alignment: AlignmentLike, tree: TreeLike | None, models: Models, **options: Unpack[Options]
 ) -> Result:
     """Whether each model could have made the alignment. See `Result.goldman_cox`."""
     return _fit(alignment, tree, models, options, analysis="goldman-cox")
 
 
 def misfits(
-    alignment: AlignmentLike, tree: TreeLike | None, models: Models, **options: "Unpack[Options]"
+    alignment: AlignmentLike, tree: TreeLike | None, models: Models, **options: Unpack[Options]
 ) -> Result:
     """The columns and branches that nucleotide models fail to explain. See `Result.misfits`."""
     return _fit(alignment, tree, models, {"seqtype": 0, **options}, analysis="misfits")
 
 
 def embedding(
-    alignment: AlignmentLike, tree: TreeLike | None = None, **options: "Unpack[Options]"
+    alignment: AlignmentLike, tree: TreeLike | None = None, **options: Unpack[Options]
 ) -> Result:
     """Whether one unchanging process could have made each lineage. See `Result.embedding`."""
     return _fit(alignment, tree, None, {"seqtype": 0, **options}, analysis="embedding")
@@ -102,15 +102,13 @@ def simulate(
     alignment: AlignmentLike | None = None,
     tree: TreeLike | None = None,
     model: Model | None = None,
-    **options: "Unpack[Options]",
+    **options: Unpack[Options],
 ) -> list[Alignment]:
     """`replicates` alignments (by default one) of `codons` codons, each with its `truth`.
 
     The model is fitted to `alignment`, unless `parameters` are given. Then the tree gives the
     branch lengths, and the alignment, if there is one, only the codon frequencies.
     """
-    from ..analyses.generators import spelt
-
     keys: dict[str, Any] = dict(options)
     progress = keys.pop("progress", None) or _silent
     with _quietly():
@@ -152,8 +150,6 @@ def run(
 
 def read_batch(folder: str | os.PathLike[str]) -> Table:
     """The summary of `pycodeml batch`. Each row's `result` is a path for `read_result`."""
-    from ..data.text import parse_number
-    from ..reports.batch_tables import TEXT_COLUMNS, read_summary
 
     def value(column: str, cell: str) -> Any:
         if column == "result" and cell:
@@ -198,7 +194,7 @@ def _fit(
 
 
 def _result(
-    control: "Control | Yn00Control",
+    control: Control | Yn00Control,
     write: bool,
     progress: Callable[[str], None] | None,
     **resources: Any,
@@ -214,8 +210,6 @@ def _result(
         raise InputError(f"outfile = {outfile} must be a plain file, to have results beside it.")
     api.run_control(control, progress=progress or _silent, **resources)
     if sole_output:
-        from ..reports.json_file import document
-
         return Result(json.loads("".join(document({}, [], []))))
     stored = read_result(f"{outfile}.json")
     # Sites beside the outfile are an earlier run's if this one has none.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 from ..control.paths import NamedFile
 from ..data.alignment_reader import read_alignments
@@ -68,8 +68,8 @@ class BiopythonTree(Protocol):
 
 
 # The iterables are Biopython's: alignments of either kind, or any sequence records.
-AlignmentLike: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Iterable[Any]
-TreeLike: TypeAlias = str | os.PathLike[str] | Tree | BiopythonTree | Iterable[BiopythonTree]
+type AlignmentLike = str | os.PathLike[str] | Mapping[str, Any] | Iterable[Any]
+type TreeLike = str | os.PathLike[str] | Tree | BiopythonTree | Iterable[BiopythonTree]
 
 
 def read_alignment(alignment: AlignmentLike, *, protein: bool = False) -> Alignment:

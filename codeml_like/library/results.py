@@ -76,7 +76,7 @@ class _Listed:
     def __set_name__(self, _: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, result: "Result", _: type | None = None) -> Table:
+    def __get__(self, result: Result, _: type | None = None) -> Table:
         if result is None:
             return self
         table = document_table(self._name, enumerate(result.document["datasets"], 1))

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
+
+lazy import pandas
 
 from ..data.messages import counted, printable
 from ..reports.text import table
-
-if TYPE_CHECKING:
-    import pandas
 
 Row = dict[str, Any]
 
@@ -29,14 +28,14 @@ class Table(list[Row]):
         self._check([name])
         return [row[name] for row in self]
 
-    def where(self, **values: Any) -> "Table":
+    def where(self, **values: Any) -> Table:
         """The rows that have all these values."""
         self._check(values)
         some = Table((r for r in self if all(r[k] == v for k, v in values.items())), self.shown)
         some.columns = self.columns
         return some
 
-    def to_pandas(self) -> "pandas.DataFrame":
+    def to_pandas(self) -> pandas.DataFrame:
         try:
             import pandas
         except ModuleNotFoundError as error:

@@ -58,7 +58,7 @@ def citation(family: str, inputs: AminoAcidInputs) -> str:
     return f"as in {_YANG}" if family in WITHOUT_PARAMETERS else _YANG
 
 
-def amino_acid_chain(model: SiteModel, observed: np.ndarray) -> "AminoAcidChain":
+def amino_acid_chain(model: SiteModel, observed: np.ndarray) -> AminoAcidChain:
     kind = _Estimated if model.family in ESTIMATED else AminoAcidChain
     return (_FromCodon if model.family == "FromCodon" else kind)(model, observed)
 

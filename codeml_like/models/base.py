@@ -53,7 +53,7 @@ class Switching(NamedTuple):
 class Stone(NamedTuple):
     """A simpler model whose optima lead to starts."""
 
-    model: "CodonModel"
+    model: CodonModel
     starts: Callable[[Values], Iterable[Values]]
     exact: bool = False  # whether it must be fitted in full, and not only screened
     n_places: int = 1  # how many of its best optima are used
@@ -62,7 +62,7 @@ class Stone(NamedTuple):
 class Null(NamedTuple):
     """A special case of a model, and the test against it."""
 
-    model: "CodonModel"
+    model: CodonModel
     embed: Callable[[Values], Values]  # its values as values of the larger model
     processes: tuple[str, ...] = (SITE_VARIATION,)  # what the larger model adds
     is_standard: bool = True  # tested whenever both are fitted

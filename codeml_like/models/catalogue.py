@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from ..data.tree import Tree
 from . import branch, relax, site, switching, synonymous
 from .base import CodonModel
 from .multiple_hits import SUFFIX, WithMultipleHits, name_with_suffix
-
-if TYPE_CHECKING:
-    from .custom import SiteModel
+lazy from . import continuous
+lazy from .branch_site_b import FreeBranchSite
+lazy from .custom import SiteModel
 
 MAX_CLASSES = 100
 _TWO_COUNTS = ("Dual", "LineageDual")
@@ -105,16 +105,12 @@ def _one_ratio(choice: ModelChoice) -> CodonModel:
 
 
 def _rare_site_model(choice: ModelChoice, _: np.ndarray) -> CodonModel:
-    from . import continuous
-
     if choice.family == "M4":
         return continuous.FixedRatios()
     return continuous.MODELS[choice.family](choice.n_classes or 10)
 
 
 def _model_b(choice: ModelChoice, _: np.ndarray) -> CodonModel:
-    from .branch_site_b import FreeBranchSite
-
     return FreeBranchSite(choice.fixed_omega)
 
 
@@ -149,11 +145,11 @@ _CHOICES = {family: ModelChoice(family) for family in _BUILDERS} | {
     "M8a": ModelChoice("M8", fixed_omega=1.0),
     "A_null": ModelChoice("A", fixed_omega=1.0),
 }
-_DECLARED: ContextVar[tuple["SiteModel", ...]] = ContextVar("declared", default=())
+_DECLARED: ContextVar[tuple[SiteModel, ...]] = ContextVar("declared", default=())
 
 
 @contextmanager
-def knowing(models: Iterable["SiteModel"]) -> Iterator[None]:
+def knowing(models: Iterable[SiteModel]) -> Iterator[None]:
     """Meanwhile, and in this thread only, a user's models can be chosen by name too."""
     token = _DECLARED.set(tuple(models))
     try:

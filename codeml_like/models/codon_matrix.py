@@ -4,7 +4,7 @@ Double and triple changes follow Jones et al. (2018), eq. 9.
 """
 
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,10 @@ from ..engine.autodiff import Number, join, weighted_rows
 from ..engine.parameters import Parameter, Values
 from ..engine.process import StateSpace
 from .frequencies import MUTATION_SELECTION, counted_frequencies
-
-if TYPE_CHECKING:
-    from .base import CodonModel
-    from .fitted_frequencies import FittedFrequencies
-    from .replacements import ByReplacement, Replacements
+lazy from . import fitted_frequencies
+lazy from .base import CodonModel
+lazy from .fitted_frequencies import FittedFrequencies
+lazy from .replacements import ByReplacement, Replacements
 
 KAPPA = Parameter("kappa", 1e-4, 999.0, midpoint=2.0)
 EXCHANGEABILITIES = Parameter("exchangeabilities", 1e-4, 999.0, size=5, midpoint=2.0)
@@ -43,7 +42,7 @@ class MatrixOptions(NamedTuple):
         return self.estimates_frequencies or self.frequencies in MUTATION_SELECTION
 
     @property
-    def for_mutation(self) -> "MatrixOptions":
+    def for_mutation(self) -> MatrixOptions:
         """Where sites' fitnesses make the codon frequencies, mutation sees only the bases."""
         return MatrixOptions("F3x4MG", self.general, self.fixed_kappa)
 
@@ -115,8 +114,6 @@ class CodonMatrix:
         arrivals = self.frequencies[targets]
         self.fitted: FittedFrequencies | None = None
         if options.has_frequency_parameters:
-            from . import fitted_frequencies
-
             name, is_estimated = options.frequencies, options.estimates_frequencies
             self.fitted = fitted_frequencies.FittedFrequencies(
                 name, is_estimated, observed, code, self.space, codons.shape[1]
@@ -155,7 +152,7 @@ class CodonMatrix:
         self._by_kind = (*parts, *(part @ flow + _LEAST_FLUX for part in parts))
 
     @cached_property
-    def with_multiple_hits(self) -> "CodonMatrix":
+    def with_multiple_hits(self) -> CodonMatrix:
         return CodonMatrix(*self._origin, multiple_hits=True)
 
     @property
@@ -168,12 +165,10 @@ class CodonMatrix:
             return {KAPPA.name: kappa, **own}
         return {EXCHANGEABILITIES.name: np.array([1.0, *[1 / kappa] * 4]), **own}
 
-    def by_replacement(self, model: "CodonModel") -> "ByReplacement | None":
+    def by_replacement(self, model: CodonModel) -> ByReplacement | None:
         """The form that `model` takes under aaDist, if that is set."""
         if self.options.replacements is None:
             return None
-        from .replacements import ByReplacement
-
         if isinstance(model, ByReplacement):
             return model
         rates = self.rates(self.start(kappa=2.5))

@@ -60,7 +60,7 @@ class SiteModel(NamedTuple):
         names = ", ".join(p.name for p in self.parameters)
         return f"<site model {self.name}({names}) with {self.n_classes} classes>"
 
-    def built(self) -> "Declared":
+    def built(self) -> Declared:
         return Declared(self)
 
 

@@ -44,7 +44,7 @@ def site_model(
     parameters: Mapping[str, Bounded | Proportions],
     *,
     starts: Iterable[Mapping[str, Any]] = (),
-    null: "SiteModel | str | Mapping[str, float] | None" = None,
+    null: SiteModel | str | Mapping[str, float] | None = None,
     from_null: Callable[..., Mapping[str, Any]] | None = None,
     citation: str = "declared by the user",
 ) -> Callable[[Callable[..., Any]], SiteModel]:
@@ -145,7 +145,7 @@ def _classes(function: Callable[..., Any], parameters: Sequence[Parameter]) -> t
     recorder, returned = _record(function, parameters, "its function")
     if not (isinstance(returned, tuple | list) and len(returned) == 2):
         raise InputError("its function must return two lists: the weights, and the omegas.")
-    weights, omegas = map(_numbers, returned, ("the weights", "the omegas"))
+    weights, omegas = map(_numbers, returned, ("the weights", "the omegas"), strict=True)
     if len(weights) != len(omegas) or not 2 <= len(weights) <= MAX_CLASSES:
         raise InputError(
             f"it needs a weight and an omega for each of 2 to {MAX_CLASSES} classes, but has "

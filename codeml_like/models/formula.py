@@ -91,7 +91,7 @@ def _needed(steps: Sequence[Step], numbers: Iterable[int]) -> list[int]:
 
 
 def _method(operation: str, swapped: bool = False) -> Callable[..., Any]:
-    def method(self: "Symbol", *others: Any) -> Any:
+    def method(self: Symbol, *others: Any) -> Any:
         if not all(isinstance(other, Symbol | Real) for other in others):
             return NotImplemented
         return self.recorder.step(operation, *((*others, self) if swapped else (self, *others)))
@@ -102,7 +102,7 @@ def _method(operation: str, swapped: bool = False) -> Callable[..., Any]:
 class Symbol:
     """A number that depends on the parameters. NumPy finds `exp` and its like by their names."""
 
-    def __init__(self, recorder: "Recorder", number: int) -> None:
+    def __init__(self, recorder: Recorder, number: int) -> None:
         self.recorder, self.number = recorder, number
 
     __add__, __radd__ = _method("+"), _method("+", True)
@@ -113,10 +113,10 @@ class Symbol:
     exp, log, tanh = _method("exp"), _method("log"), _method("tanh")
     expm1, log1p = _method("expm1"), _method("log1p")
 
-    def __neg__(self) -> "Symbol":
+    def __neg__(self) -> Symbol:
         return 0 - self
 
-    def sqrt(self) -> "Symbol":
+    def sqrt(self) -> Symbol:
         return self**0.5
 
     def _compare(self, *_: object) -> NoReturn:

@@ -15,6 +15,7 @@ from .paml_fits import best_tree, comparison_block
 from .paml_listing import sequence_lines, sequence_listing
 from .site_files import CLOCKS, Section, SiteFiles
 from .text import VERSION, clock, row
+lazy from .paml_search import search_block
 
 
 class AamlFiles(SiteFiles):
@@ -66,8 +67,6 @@ class AamlFiles(SiteFiles):
                 yield f"\nContinuous gamma with alpha = {shape:.3f} is used (ncatG is ignored).\n\n"
             yield from _triangle(alignment, result.distances)
         if result.search:
-            from .paml_search import search_block
-
             yield from search_block(alignment, result.search)
             return
         on_first_tree = {fit.model: fit for fit in reversed(result.fits)}

@@ -53,7 +53,15 @@ class AncestorTables:
             partitions = [self._partitions[pattern] for pattern in patterns.tolist()]
             numbers, counts = (sites + 1).tolist(), found.counts[patterns].tolist()
             yield "".join(
-                map(form.format, numbers, partitions, counts, columns, describe(patterns))
+                map(
+                    form.format,
+                    numbers,
+                    partitions,
+                    counts,
+                    columns,
+                    describe(patterns),
+                    strict=True,
+                )
             )
 
     def distributions(self, full: np.ndarray) -> Iterator[str]:
@@ -97,7 +105,9 @@ class AncestorTables:
             sites = found.changes.sites[ends[branch] : ends[branch + 1]]
             patterns = found.of_site[sites]
             steps = cells(self._end(parent, patterns, True), b" -> ", self._end(child, patterns))
-            listed = map("\t{:4d} {}\n".format, (sites + 1).tolist(), lines(steps[:, None]))
+            listed = map(
+                "\t{:4d} {}\n".format, (sites + 1).tolist(), lines(steps[:, None]), strict=True
+            )
             yield f"{heading}\n\n{''.join(listed)}\n"
 
     def _end(self, node: int, patterns: np.ndarray, is_upper: bool = False) -> np.ndarray:

@@ -11,6 +11,8 @@ from .options import OutputOptions
 from .paml_fits import best_tree, comparison_block
 from .site_files import CLOCKS, Section, SiteFiles
 from .text import VERSION, row, tip_names, topology
+lazy from .paml_ancestors import ancestors_rst1
+lazy from .paml_search import search_block
 
 VERSION_LINE = f"BASEML {VERSION}"
 
@@ -61,8 +63,6 @@ class BasemlFiles(SiteFiles):
         for number, result in enumerate(section.results, 1):
             yield section.gene_heading(number)
             if result.search:
-                from .paml_search import search_block
-
                 yield from search_block(result.dataset.alignment, result.search)
                 continue
             on_first_tree = {fit.model: fit for fit in reversed(result.fits)}
@@ -103,8 +103,6 @@ class BasemlFiles(SiteFiles):
         for number, result in enumerate(section.results, 1):
             yield "%d\t%d\t%d" % section.gene_sizes(number) if section.is_split else ""
             for fit in (fit for fit in result.fits if fit.ancestors is not None):
-                from .paml_ancestors import ancestors_rst1
-
                 yield ancestors_rst1(result, fit, self._job)
             for comparison in result.tree_comparisons:
                 best = best_tree(comparison).fit

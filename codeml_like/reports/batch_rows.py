@@ -1,7 +1,7 @@
 """A job's stored result as rows of a batch's tables."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from .conclusions import (
     tests_selection,
 )
 
-Row: TypeAlias = dict[str, Any]
+type Row = dict[str, Any]
 
 _MOST_ESTIMATES = 20  # of one parameter; a value for each branch or codon is left to the JSON
 _EMPTY_CLASS = 1e-7

@@ -79,7 +79,7 @@ def read_about(folder: Path) -> dict[str, Any]:
     try:
         about = json.loads(read_text(path, str(path)))
         check_format(about, str(path))
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{path} is damaged. Repeat the batch's command.") from None
     return about
 

@@ -4,7 +4,7 @@ Everything here reads the fields of the JSON file, so that it holds for stored r
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from ..analyses.results import LEVEL
 from ..data.messages import counted, listed
 from ..models import base as process
 
-Fields: TypeAlias = dict[str, Any]
+type Fields = dict[str, Any]
 
 CONFIDENT = 0.95  # the posterior probability above which a site is named
 FOUND, NOT_FOUND, CAUTION, NOTE = "found", "not-found", "caution", "note"

@@ -11,6 +11,8 @@ from ..analyses.embedding.checks import Checks, check_matrix
 from ..analyses.embedding.results import EdgeResult, EmbeddingResult, TetradResult, TriadResult
 from ..data.messages import counted, printable
 from .text import table
+lazy from ..analyses.embedding.nearest import nearest_rate_matrix
+lazy from ..data.matrix_reader import read_matrix
 
 _WIDTH = 100
 _BRIEF_ROWS = 12
@@ -230,9 +232,6 @@ def matrix_report(text: str, source: str, threshold: float) -> Iterator[str]:
 
 
 def _matrix_lines(text: str, source: str, threshold: float) -> Iterator[str]:
-    from ..analyses.embedding.nearest import nearest_rate_matrix
-    from ..data.matrix_reader import read_matrix
-
     labels, rows, rounding = read_matrix(text, source)
     checks, nearest = check_matrix(rows, threshold), nearest_rate_matrix(rows)
     if checks.embeddable:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from math import isfinite
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -22,10 +22,11 @@ from ..data.alignment import CodonAlignment
 from ..data.errors import InputError
 from ..engine.parameters import LENGTHS
 from .text import divergence_fields, first_residues, site_posteriors, tip_names, with_lengths
-
-if TYPE_CHECKING:
-    from ..analyses.site_results import SiteDatasetResult
-    from ..data.sites import SiteAlignment
+lazy from ..analyses.site_results import SiteDatasetResult
+lazy from ..data.sites import SiteAlignment
+lazy from .adequacy_report import adequacy_json
+lazy from .load_summary import verdict
+lazy from .paml_pairs import pairs_json
 
 FORMAT = 1
 
@@ -74,8 +75,8 @@ def _without_nan(numbers: np.ndarray | None) -> list[float | None] | None:
 
 
 def common_dataset(
-    alignment: "CodonAlignment | SiteAlignment",
-    result: "DatasetResult | SiteDatasetResult",
+    alignment: CodonAlignment | SiteAlignment,
+    result: DatasetResult | SiteDatasetResult,
     bootstrap: Sequence[SimulatedTest],
 ) -> dict[str, Any]:
     fields = {
@@ -102,8 +103,6 @@ def common_dataset(
     }
     fields |= {name: [] for name in ("load", "misfits", "goldman_cox", "embedding", "tetrads")}
     if result.adequacy:
-        from .adequacy_report import adequacy_json
-
         fields |= adequacy_json(result.adequacy)
     return fields
 
@@ -130,12 +129,10 @@ def dataset_fields(dataset: DatasetResult) -> dict[str, Any]:
 def _pairs(dataset: DatasetResult) -> Any:
     if dataset.pairs is None:
         return []
-    from .paml_pairs import pairs_json
-
     return pairs_json(dataset.alignment, dataset.pairs)
 
 
-def common_fit(alignment: "CodonAlignment | SiteAlignment", fit: AnyFit) -> dict[str, Any]:
+def common_fit(alignment: CodonAlignment | SiteAlignment, fit: AnyFit) -> dict[str, Any]:
     tree = fit.setting.tree
     return {
         "model": fit.model.name,
@@ -235,8 +232,6 @@ def _simulated(result: SimulatedTest) -> dict[str, Any]:
 
 
 def _load(result: SimulatedTest) -> dict[str, Any]:
-    from .load_summary import verdict
-
     return _simulated(result) | {
         "prd": result.observed,
         "pl": result.draws,

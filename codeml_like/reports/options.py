@@ -8,18 +8,18 @@ from typing import NamedTuple
 SUFFIXES = (".json", ".summary.txt", ".sites.tsv", ".ancestors.fasta")
 
 
-def codeml_files(pairwise: bool, verbose: int, asked: "Asked") -> tuple[str, ...]:
+def codeml_files(pairwise: bool, verbose: int, asked: Asked) -> tuple[str, ...]:
     own = ("2ML.dN", "2ML.dS", "2ML.t") if pairwise else ("lnf", *asked.files)
     fixed = ("rst", "rst1", "rub", "2NG.dN", "2NG.dS", "2NG.t", *own)
     return (*fixed, *["4fold.nuc"] * (verbose > 0), *SUFFIXES[:3])
 
 
-def baseml_files(asked: "Asked") -> tuple[str, ...]:
+def baseml_files(asked: Asked) -> tuple[str, ...]:
     fixed = ("rst", "rst1", "rub", "2base.t", "lnf", *["in.basemlg"] * asked.gamma)
     return (*fixed, *SUFFIXES[:2], *asked.files)
 
 
-def aaml_files(pairwise: bool, has_matrix: bool, asked: "Asked") -> tuple[str, ...]:
+def aaml_files(pairwise: bool, has_matrix: bool, asked: Asked) -> tuple[str, ...]:
     own = ("2AA.t",) if pairwise else ("lnf", *["AAratefile.dat"] * has_matrix, *asked.files)
     return ("rst", "rst1", "rub", *own, *SUFFIXES[:2])
 

@@ -17,8 +17,17 @@ from .paml_sites import rst_posteriors
 from .paml_times import expansion_lines
 from .paml_titles import TITLES, branch_heading, list_heading
 from .text import VERSION, clock, first_residues, fit_name, residues, row, tip_names
+lazy from .paml_ancestors import (
+    codon_ancestors_fasta,
+    codon_ancestors_rst,
+    codon_ancestors_rst1,
+    codon_rates_file,
+)
+lazy from .paml_matrix import matrix_rst
+lazy from .paml_pairs import pairs_main, pairs_matrix, pairs_rst, pairs_rst1
+lazy from .paml_search import search_block, search_rst
 
-VERSION_LINE = f"CODONML {VERSION}"
+VERSION_LINE: str = f"CODONML {VERSION}"
 _CLOCKS = {"clock": " Global clock ", "local clock": " Local clock "}
 _SATURATED = 3.0  # what codeml's matrix files hold for a distance that cannot be counted
 
@@ -36,9 +45,13 @@ class PamlFiles:
         """Each file's text, made only as it is read."""
         last = self._job.datasets[-1]
         files: dict[str, Iterable[str]] = {
-            "": chain.from_iterable(map(self._main, self._job.datasets, self._datasets)),
+            "": chain.from_iterable(
+                map(self._main, self._job.datasets, self._datasets, strict=True)
+            ),
             "rst": self._rst(),
-            "rst1": chain.from_iterable(map(self._rst1, self._job.datasets, self._datasets)),
+            "rst1": chain.from_iterable(
+                map(self._rst1, self._job.datasets, self._datasets, strict=True)
+            ),
             "rst2": self._rst2(),
             "rub": self._rub(),
             "lnf": self._lnf(),
@@ -79,13 +92,9 @@ class PamlFiles:
             yield _gene_heading(given, dataset) + "\n"
             yield from paml_data.counted_table(alignment, dataset.counted)
         if dataset.pairs is not None:
-            from .paml_pairs import pairs_main
-
             yield from pairs_main(self._job, alignment, dataset.pairs)
             return
         if dataset.search:
-            from .paml_search import search_block
-
             yield from search_block(alignment, dataset.search)
             yield self._time_used * _is_last(given)
             return
@@ -150,8 +159,6 @@ class PamlFiles:
             if given.gene:
                 yield _gene_heading(given, dataset) + "\n" * _is_last(given)
             if dataset.search:
-                from .paml_search import search_rst
-
                 yield from search_rst(dataset.search)
             for fit in _shown(dataset):
                 if self._is_list:
@@ -160,21 +167,15 @@ class PamlFiles:
                 if fit.ancestors:
                     yield f"\nTREE # {fit.setting.number:2d}\n" + "\n" * has_tables
                 if fit.matrix:
-                    from .paml_matrix import matrix_rst
-
                     yield from matrix_rst(fit, fit.matrix, dataset.alignment.code)
                 if fit.neb:
                     letters = first_residues(dataset.alignment)
                     yield from rst_posteriors(fit, letters, dataset.alignment.names[0])
                 if fit.ancestors:
-                    from .paml_ancestors import codon_ancestors_rst
-
                     lines = codon_ancestors_rst(dataset, fit, fit.ancestors, options.verbose)
                     yield next(lines)[has_tables:]  # the tables end in a blank line
                     yield from lines
             if dataset.pairs is not None:
-                from .paml_pairs import pairs_rst
-
                 yield from pairs_rst(self._job, dataset.pairs)
 
     def _rst1(self, given: Dataset, dataset: DatasetResult) -> Iterator[str]:
@@ -190,12 +191,8 @@ class PamlFiles:
         for fit in _shown(dataset):
             yield from fit_rst1(fit, self._options.verbose)
             if fit.ancestors:
-                from .paml_ancestors import codon_ancestors_rst1
-
                 yield codon_ancestors_rst1(fit.ancestors)
         if dataset.pairs is not None:
-            from .paml_pairs import pairs_rst1
-
             yield from pairs_rst1(self._job, dataset.pairs)
         for comparison in dataset.tree_comparisons:
             best = best_tree(comparison).fit
@@ -215,13 +212,9 @@ class PamlFiles:
     def _rates(self) -> Iterator[str]:
         for dataset, fit in self._fits():
             if fit.ancestors and dataset is self._datasets[-1]:
-                from .paml_ancestors import codon_rates_file
-
                 yield from codon_rates_file(dataset, fit, fit.ancestors, self._options.verbose)
 
     def _ancestors(self) -> Iterator[str]:
-        from .paml_ancestors import codon_ancestors_fasta
-
         fits = [
             (self._job.describe(given), dataset, fit)
             for given, dataset in zip(self._job.datasets, self._datasets, strict=True)
@@ -262,8 +255,6 @@ class PamlFiles:
             yield from paml_data.distance_matrix(dataset.alignment.names, 20, rows)
 
     def _fitted_matrices(self, quantity: str) -> Iterator[str]:
-        from .paml_pairs import pairs_matrix
-
         for dataset in self._datasets:
             if dataset.pairs is not None:
                 yield from pairs_matrix(dataset.alignment, dataset.pairs, quantity)

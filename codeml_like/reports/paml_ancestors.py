@@ -1,7 +1,6 @@
 """What RateAncestor adds to rst and rst1, the file `rates`, and the ancestors as FASTA."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,17 +14,15 @@ from ..engine.parameters import LENGTHS
 from .ancestor_tables import AncestorTables, Spelling
 from .byte_tables import cells, chunks, decimals, in_groups, lines, spelt
 from .text import branch_list, residues, row, tip_names, topology, with_lengths
-
-if TYPE_CHECKING:
-    from ..analyses.results import DatasetResult, Fit
-    from ..analyses.site_job import SiteJob
-    from ..analyses.site_results import SiteDatasetResult, SiteFit
+lazy from ..analyses.results import DatasetResult, Fit
+lazy from ..analyses.site_job import SiteJob
+lazy from ..analyses.site_results import SiteDatasetResult, SiteFit
 
 _COUNTS = "S N: %7.3f%7.3f Sd Nd: %6.1f%6.1f"
 
 
 def ancestors_rst(
-    result: "SiteDatasetResult", fit: "SiteFit", job: "SiteJob", verbose: int
+    result: SiteDatasetResult, fit: SiteFit, job: SiteJob, verbose: int
 ) -> Iterator[str]:
     if fit.ancestors:
         alignment = result.dataset.alignment
@@ -34,12 +31,12 @@ def ancestors_rst(
         yield from _rst(_program(alignment), tables, alignment, fit, fit.ancestors, verbose)
 
 
-def ancestors_rst1(result: "SiteDatasetResult", fit: "SiteFit", job: "SiteJob") -> str:
+def ancestors_rst1(result: SiteDatasetResult, fit: SiteFit, job: SiteJob) -> str:
     """Empty unless the sequences are coding."""
     return codon_ancestors_rst1(fit.ancestors) if fit.ancestors else ""
 
 
-def ancestors_fasta(result: "SiteDatasetResult", fit: "SiteFit") -> Iterator[str]:
+def ancestors_fasta(result: SiteDatasetResult, fit: SiteFit) -> Iterator[str]:
     """Where a file holds several fits, a description after the name tells them apart."""
     dataset = result.dataset
     notes = f" data set {dataset.number}" * (dataset.number > 1)
@@ -49,7 +46,7 @@ def ancestors_fasta(result: "SiteDatasetResult", fit: "SiteFit") -> Iterator[str
         yield from _fasta(fit.ancestors, spelt(dataset.alignment.alphabet.states), notes)
 
 
-def site_rates_file(result: "SiteDatasetResult", fit: "SiteFit", verbose: int = 0) -> Iterator[str]:
+def site_rates_file(result: SiteDatasetResult, fit: SiteFit, verbose: int = 0) -> Iterator[str]:
     """Empty unless rates vary among sites."""
     if fit.ancestors:
         alignment = result.dataset.alignment
@@ -59,7 +56,7 @@ def site_rates_file(result: "SiteDatasetResult", fit: "SiteFit", verbose: int = 
 
 
 def codon_rates_file(
-    dataset: "DatasetResult", fit: "Fit", ancestors: Ancestors, verbose: int
+    dataset: DatasetResult, fit: Fit, ancestors: Ancestors, verbose: int
 ) -> Iterator[str]:
     own = [(part.class_rates, part.class_weights) for part in fit.partitions]
     if fit.speeds is not None:
@@ -71,7 +68,7 @@ def _rates(
     program: str,
     tables: AncestorTables,
     alignment: SiteAlignment | CodonAlignment,
-    fit: "SiteFit | Fit",
+    fit: SiteFit | Fit,
     found: Ancestors,
     by_partition: Sequence[tuple[np.ndarray, np.ndarray]],
     verbose: int,
@@ -94,7 +91,14 @@ def _rates(
 
     def describe(patterns: np.ndarray) -> list[str]:
         likeliest = found.class_posteriors[:, patterns].argmax(axis=0) + 1
-        return list(map("{:9.3f}{:6d}".format, rates.means[patterns].tolist(), likeliest.tolist()))
+        return list(
+            map(
+                "{:9.3f}{:6d}".format,
+                rates.means[patterns].tolist(),
+                likeliest.tolist(),
+                strict=True,
+            )
+        )
 
     yield "\n   Site  Freq   Data    Rate (posterior mean & category)\n\n"
     yield from tables.by_site("{0:7d} {2:5.0f}  {3}{4}\n", describe)
@@ -105,14 +109,14 @@ def _rates(
 
 
 def codon_ancestors_rst(
-    dataset: "DatasetResult", fit: "Fit", ancestors: Ancestors, verbose: int
+    dataset: DatasetResult, fit: Fit, ancestors: Ancestors, verbose: int
 ) -> Iterator[str]:
     tables = _codon_tables(dataset, fit, ancestors)
     yield from _rst("CODONML", tables, dataset.alignment, fit, ancestors, verbose)
     yield "\n"
 
 
-def _codon_tables(dataset: "DatasetResult", fit: "Fit", ancestors: Ancestors) -> AncestorTables:
+def _codon_tables(dataset: DatasetResult, fit: Fit, ancestors: Ancestors) -> AncestorTables:
     alignment = dataset.alignment
     spelling = Spelling(_codons(alignment), spelt(alignment.spellings), spelt(residues(alignment)))
     return AncestorTables(ancestors, fit.setting.tree, alignment.names, spelling)
@@ -135,7 +139,7 @@ def codon_ancestors_rst1(ancestors: Ancestors) -> str:
 
 
 def codon_ancestors_fasta(
-    dataset: "DatasetResult", ancestors: Ancestors, notes: str = ""
+    dataset: DatasetResult, ancestors: Ancestors, notes: str = ""
 ) -> Iterator[str]:
     """`notes` follow each name, and start with a blank."""
     return _fasta(ancestors, _codons(dataset.alignment), notes)
@@ -164,7 +168,7 @@ def _rst(
     program: str,
     tables: AncestorTables,
     alignment: SiteAlignment | CodonAlignment,
-    fit: "SiteFit | Fit",
+    fit: SiteFit | Fit,
     found: Ancestors,
     verbose: int,
 ) -> Iterator[str]:

@@ -15,6 +15,7 @@ from .paml_sites import class_table, main_posteriors, shape_parameters
 from .paml_times import printed_lengths, rate_lines, vector_lines, with_node_numbers
 from .paml_titles import TITLES
 from .text import first_residues, row, tip_names, topology, with_lengths
+lazy from .paml_matrix import frequency_lines, matrix_rst1, replacement_lines
 
 ROOTED_NOTE = "This is a rooted tree.  Please check!\n"
 
@@ -53,8 +54,6 @@ def fit_block(job: Job, dataset: DatasetResult, fit: Fit, on_first_tree: Fit) ->
 def fit_rst1(fit: Fit, verbose: int) -> Iterator[str]:
     yield row("\t%.3f", [*fit.vector, fit.log_likelihood])
     if fit.matrix:
-        from .paml_matrix import matrix_rst1
-
         yield matrix_rst1(fit.matrix)
     if fit.divergence and not fit.model.has_site_classes and has_details(fit):
         if fit.pair_distances and verbose > 0:
@@ -82,8 +81,6 @@ def _details(fit: Fit, names: Sequence[str], code: GeneticCode) -> Iterator[str]
         yield "a (TC) & b (TA) & c (TG) & d (CA) & e (CG): "
         yield row("%8.5f ", values["exchangeabilities"]) + "\n"
     if fit.matrix:
-        from .paml_matrix import frequency_lines, replacement_lines
-
         yield from frequency_lines(fit.matrix, code)
         yield from replacement_lines(fit, fit.matrix)
     if "omega" in fit.estimated:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import count
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,13 +10,11 @@ from ..analyses.tree_search import ADDITION, FROM_GIVEN, STAR, TreeSearch
 from ..data.rearrangements import clades
 from ..data.tree import Tree
 from .text import branch_list, row, tip_names, topology, with_lengths
-
-if TYPE_CHECKING:
-    from ..data.alignment import CodonAlignment
-    from ..data.sites import SiteAlignment
+lazy from ..data.alignment import CodonAlignment
+lazy from ..data.sites import SiteAlignment
 
 
-def search_block(alignment: "CodonAlignment | SiteAlignment", search: TreeSearch) -> Iterator[str]:
+def search_block(alignment: CodonAlignment | SiteAlignment, search: TreeSearch) -> Iterator[str]:
     """What the main file has in place of the fits."""
     names = tip_names(alignment, search.tree)
     if search.kind <= STAR:

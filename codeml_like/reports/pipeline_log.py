@@ -1,15 +1,12 @@
 """What the drop-in form prints: the few lines of PAML's that wrappers look for."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
 
 from ..analyses.results import Results
 from ..data.messages import printable
 from .paml import VERSION_LINE
 from .text import clock
-
-if TYPE_CHECKING:
-    from ..analyses.site_results import SiteResults
+lazy from ..analyses.site_results import SiteResults
 
 
 def warning_lines(warnings: Iterable[str]) -> Iterator[str]:
@@ -21,7 +18,7 @@ def warning_lines(warnings: Iterable[str]) -> Iterator[str]:
 
 
 def pipeline_log(
-    results: "Results | SiteResults", seconds: float, version_line: str = VERSION_LINE
+    results: Results | SiteResults, seconds: float, version_line: str = VERSION_LINE
 ) -> Iterator[str]:
     yield version_line + "\n"
     yield from warning_lines(results.warnings)

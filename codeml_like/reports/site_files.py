@@ -15,6 +15,9 @@ from .paml_listing import pattern_likelihoods
 from .paml_times import expansion_lines
 from .pipeline_log import pipeline_log
 from .text import tip_names
+lazy from ..analyses.length_expansion import length_expansion
+lazy from .paml_ancestors import ancestors_rst, site_rates_file
+lazy from .paml_search import search_rst
 
 CLOCKS = {"clock": " Global clock ", "local clock": " Local clock "}
 
@@ -102,15 +105,11 @@ class SiteFiles:
 
     def _supplement(self, result: SiteDatasetResult) -> Iterator[str]:
         if result.search:
-            from .paml_search import search_rst
-
             yield from search_rst(result.search)
         yield from self._ancestors(result)
 
     def _ancestors(self, result: SiteDatasetResult) -> Iterator[str]:
         for fit in (fit for fit in result.fits if fit.ancestors is not None):
-            from .paml_ancestors import ancestors_rst
-
             yield self._model_heading(fit)
             yield from ancestors_rst(result, fit, self._job, self._options.verbose)
 
@@ -127,15 +126,11 @@ class SiteFiles:
     def _rates(self) -> Iterator[str]:
         for result, fit in self._fits():
             if fit.ancestors is not None and fit.model.n_classes > 1:
-                from .paml_ancestors import site_rates_file
-
                 yield self._model_heading(fit)
                 yield from site_rates_file(result, fit, self._options.verbose)
 
     def _rst2(self) -> Iterator[str]:
         """The expansion of lnL in the branch lengths, which MCMCtree reads as in.BV."""
-        from ..analyses.length_expansion import length_expansion
-
         for result, fit in self._fits():
             tree = fit.setting.tree
             if fit.covariance is None or tree.is_rooted or fit.n_lengths != tree.n_branches:

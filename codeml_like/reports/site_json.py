@@ -7,6 +7,8 @@ import numpy as np
 
 from ..analyses.site_results import SiteDatasetResult, SiteFit, SiteResults
 from .json_file import common_dataset, common_fit, document
+lazy from ..engine import _formatting
+lazy from .embedding_report import embedding_json
 
 
 def site_json_text(results: SiteResults) -> Iterator[str]:
@@ -25,8 +27,6 @@ def site_json_text(results: SiteResults) -> Iterator[str]:
 
 def _rows(distances: Iterable[np.ndarray]) -> Iterator[str]:
     """The general encoder would take longer over these than their estimation does."""
-    from ..engine import _formatting
-
     for number, row in enumerate(distances):
         yield f"{', ' * (number > 0)}[{_formatting.format_numbers(row, 0, 6, ord(','))[1:]}]"
 
@@ -39,8 +39,6 @@ def site_dataset_fields(result: SiteDatasetResult) -> dict[str, Any]:
         "fits": [common_fit(alignment, fit) | _own(fit) for fit in result.fits],
     }
     if result.embedding:
-        from .embedding_report import embedding_json
-
         fields |= embedding_json(result.embedding)
     if result.distances is not None:
         fields["distances"] = []  # last, and filled as it is written

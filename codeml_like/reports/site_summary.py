@@ -9,6 +9,9 @@ from .findings import conclusion_lines
 from .site_json import site_dataset_fields
 from .summary_tables import citations, cut, estimates, finished, models_table, tests_table
 from .text import tip_names, topology
+lazy from .adequacy_report import adequacy_sections
+lazy from .embedding_report import embedding_sections
+lazy from .load_summary import bootstrap_table
 
 
 def site_summary_lines(results: SiteResults, brief: bool = False) -> Iterator[str]:
@@ -50,16 +53,10 @@ def _sections(result: SiteDatasetResult, brief: bool) -> list[list[str]]:
         names_of_tips = tip_names(result.dataset.alignment, tree)
         sections.append(["Best tree found", topology(tree, names_of_tips)])
     if result.bootstrap:
-        from .load_summary import bootstrap_table
-
         sections.append(bootstrap_table(result.bootstrap, several_trees))
     if result.adequacy:
-        from .adequacy_report import adequacy_sections
-
         sections += adequacy_sections(result.adequacy, brief)
     if result.embedding:
-        from .embedding_report import embedding_sections
-
         sections += embedding_sections(result.embedding, brief)
     if not brief and result.fits:
         sections += [estimates(fit, name(fit)) for fit in result.fits]

@@ -70,7 +70,7 @@ def site_rows(
                     yield {name: read(cell) if cell else None for name, read, cell in columns}
     except OSError as error:
         raise InputError(f"{source}: cannot be read: {error.strerror}.") from None
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         raise InputError(
             f"{at_line(source, index)}: this is not a row as pycodeml writes it. Repeat the run."
         ) from None

@@ -12,6 +12,11 @@ from .findings import conclusion_lines
 from .json_file import dataset_fields
 from .summary_tables import PRD_NOTE, citations, cut, estimates, finished, models_table, tests_table
 from .text import fit_name, table
+lazy from ..data.foreground import labelled_branches
+lazy from .adequacy_report import adequacy_sections
+lazy from .load_summary import simulation_sections
+lazy from .paml_pairs import pairs_table
+lazy from .rate_summary import rate_sections
 
 _SWITCHING = 0.8
 
@@ -29,8 +34,6 @@ def summary_lines(results: Results, brief: bool = False) -> Iterator[str]:
         if dataset.pairs is None:
             sections = _fit_sections(dataset, brief)
         else:
-            from .paml_pairs import pairs_table
-
             sections = [pairs_table(alignment, dataset.pairs, brief)]
         if not job.each_foreground and any(choice.uses_labels for choice in job.models):
             sections.insert(0, cut(list(_foregrounds(dataset, brief)), brief))
@@ -39,8 +42,6 @@ def summary_lines(results: Results, brief: bool = False) -> Iterator[str]:
 
 
 def _foregrounds(dataset: DatasetResult, brief: bool) -> Iterator[str]:
-    from ..data.foreground import labelled_branches
-
     trees = {fit.setting.number: fit.setting.tree for fit in dataset.fits}
     for number, tree in trees.items():
         where = f" of tree {number}" if len(trees) > 1 else ""
@@ -69,16 +70,10 @@ def _fit_sections(dataset: DatasetResult, brief: bool) -> list[list[str]]:
         (f.rate_variation and f.model.has_speeds) or f.model.family == "Nonsynonymous"
         for f in dataset.fits
     ):
-        from .rate_summary import rate_sections
-
         sections += rate_sections(dataset, names, brief)
     if any(dataset.simulations):
-        from .load_summary import simulation_sections
-
         sections += simulation_sections(dataset.simulations, several_trees)
     if dataset.adequacy:
-        from .adequacy_report import adequacy_sections
-
         sections += adequacy_sections(dataset.adequacy, brief)
     if not brief:
         sections += [_changes(dataset.fits, names), _categories(dataset, names)]

@@ -1,7 +1,7 @@
 """Small pieces of layout that several files share."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +10,8 @@ from ..analyses.results import Divergence, Fit, SitePosteriors
 from ..data.alignment import CodonAlignment
 from ..data.newick import format_newick
 from ..data.tree import Tree
-
-if TYPE_CHECKING:
-    from ..data.sites import SiteAlignment
+lazy from ..data.foreground import branch_name
+lazy from ..data.sites import SiteAlignment
 
 # Parsers need the version at once after these first words, and no bracket inside.
 VERSION = f"(in paml version 4.10 output format, written by pycodeml {__version__})"
@@ -45,7 +44,7 @@ def first_residues(alignment: CodonAlignment) -> list[str]:
     return [letters[code] for code in alignment.codons[0].tolist()]
 
 
-def tip_names(alignment: "CodonAlignment | SiteAlignment", tree: Tree) -> list[str]:
+def tip_names(alignment: CodonAlignment | SiteAlignment, tree: Tree) -> list[str]:
     """Names that Newick can hold: in quotes where they would end the tip."""
     return [
         "'" + name.replace("'", "''") + "'" if set(name) & set("(),:;[]") else name
@@ -82,8 +81,6 @@ def site_posteriors(
         return
     yield None, fit.best_posteriors, fit.selected
     for branch, own in (fit.best_posteriors.by_branch or {}).items():
-        from ..data.foreground import branch_name
-
         yield branch_name(fit.setting.tree, alignment.names, branch), own, own.selected
 
 

@@ -8,6 +8,8 @@ from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from typing import Any
 
+lazy from distributed import KilledWorker
+
 from .. import __version__
 from ..data.errors import InputError
 from .executors import DIED, Outcome, attempt
@@ -16,7 +18,7 @@ _SECONDS_TO_CONNECT = 10
 
 
 @contextmanager
-def cluster(address: str) -> Iterator["_Cluster"]:
+def cluster(address: str) -> Iterator[_Cluster]:
     try:
         from distributed import Client
     except ImportError:
@@ -68,8 +70,6 @@ class _Cluster:
             return self._executor.submit(_attempt_on_worker, __version__, task)
 
     def outcome(self, finished: Future) -> Outcome:
-        from distributed import KilledWorker
-
         with self._connected():
             if isinstance(finished.exception(), KilledWorker):
                 return Outcome(None, DIED, is_lost=True)

@@ -2,12 +2,23 @@
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    wait,
+)
 from contextlib import ExitStack, contextmanager
 from itertools import islice
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
+lazy import multiprocessing
+lazy import signal
+lazy import threading
 
-Item = TypeVar("Item")
+lazy from .cluster import cluster
+
 _PATIENCE = 2.0  # seconds between looks for workers that have joined a cluster
 DIED = "its worker process died, perhaps for lack of memory."
 
@@ -32,9 +43,9 @@ class Pool(Protocol):
     def outcome(self, finished: Future) -> Outcome: ...
 
 
-def outcomes(
+def outcomes[Item](
     work: Callable[[Item], Any], items: Iterable[Item], workers: Workers, isolated: bool = False
-) -> Generator[tuple[Item, Outcome], None, None]:
+) -> Generator[tuple[Item, Outcome]]:
     """As they finish. They start in the order given. `work` and `items` must be picklable.
 
     One worker is this process itself, unless the tasks are `isolated` so that it outlives them.
@@ -53,7 +64,7 @@ def outcomes(
                 yield running.pop(future), pool.outcome(future)
 
 
-def attempt(work: Callable[[Item], Any], item: Item) -> Outcome:
+def attempt[Item](work: Callable[[Item], Any], item: Item) -> Outcome:
     try:
         return Outcome(work(item), None)
     except MemoryError:
@@ -64,16 +75,12 @@ def attempt(work: Callable[[Item], Any], item: Item) -> Outcome:
 
 def _may_start_processes() -> bool:
     """Dask's workers may not."""
-    import multiprocessing
-
     return not multiprocessing.current_process().daemon
 
 
 @contextmanager
 def _pool(workers: Workers) -> Iterator[Pool]:
     if workers.scheduler:
-        from .cluster import cluster
-
         with cluster(workers.scheduler) as pool:
             yield pool
     else:
@@ -85,8 +92,6 @@ class _Processes:
     """Each process has an Executor of its own, since a death breaks every task of a shared one."""
 
     def __init__(self, count: int, stack: ExitStack) -> None:
-        import multiprocessing
-
         # Forking would copy the locks of whatever threads are running.
         self._context = multiprocessing.get_context("spawn")
         self._lifeline, self._own_end = self._context.Pipe(duplex=False)
@@ -99,8 +104,6 @@ class _Processes:
         return self._count
 
     def start(self, work: Callable[[Any], Any], item: Any) -> Future:
-        from concurrent.futures import ProcessPoolExecutor
-
         while True:
             if not self._idle:
                 arguments = (self._lifeline,)
@@ -131,8 +134,6 @@ class _Processes:
 
 def _start_worker(lifeline: Any) -> None:
     """Leave interrupts to the parent, and end at once when it stops or is killed."""
-    import signal
-    import threading
 
     def watch() -> None:
         try:

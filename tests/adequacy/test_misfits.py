@@ -54,7 +54,7 @@ def test_costs_are_least_and_the_placed_substitutions_do_the_job(newick):
         kinds = {tree.root: on_line[0]}
         for parent, child, kind in zip(tree.parents, tree.children, on_line[1:], strict=True):
             kinds[child] = kinds[parent] ^ kind
-        wanted = list(map(slow.substitution_type, first, second))
+        wanted = list(map(slow.substitution_type, first, second, strict=True))
         assert [kinds[tip] for tip in range(tree.n_tips)] == wanted
 
 

@@ -98,7 +98,7 @@ def test_every_pair_is_at_a_root_or_a_bound(run, gene, monkeypatch, model, kind,
     letters = list(sequences.values())
     for row, column in zip(*np.tril_indices(len(letters), -1), strict=True):
         pair, time = (letters[row], letters[column]), found[row][column]
-        raw = sum(map(str.__ne__, *pair)) / n_sites
+        raw = sum(map(str.__ne__, *pair, strict=True)) / n_sites
         if not raw:
             assert time == 0
             continue

@@ -75,7 +75,6 @@ def test_import_loads_nothing_and_every_name_exists():
     code = "import sys, codeml_like; assert not {'numpy', 'codeml_like.api'} & set(sys.modules)"
     code += "; from codeml_like import *; assert not {'Bio', 'pandas'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True, timeout=60)
-    assert sorted(" ".join(cl._HOMES.values()).split()) == sorted(cl.__all__)
 
 
 def test_a_stray_in_codeml_is_not_read(gene, tree, result):

@@ -85,7 +85,7 @@ def batch(paths, workers, out):
                 status = Path(f"/proc/{process.pid}/status").read_text()
                 peaks[process.pid] = int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
             parent.wait(0.5)
-        except (psutil.Error, OSError, TypeError):  # still running, or just ended
+        except psutil.Error, OSError, TypeError:  # still running, or just ended
             continue
     assert parent.returncode == 0
     seconds = time.monotonic() - start, sum(os.times()[2:4]) - before

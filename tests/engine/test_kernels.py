@@ -266,7 +266,7 @@ def test_blocks_limbs_and_threads_change_no_digit(shape, states, copies, monkeyp
     for threads in (2, 3, 7):
         other_total, other_gradient = chain.engine(threads=threads)
         assert other_total == total
-        assert all(map(np.array_equal, other_gradient, gradient))
+        assert all(map(np.array_equal, other_gradient, gradient, strict=True))
 
 
 @pytest.mark.usefixtures("limbs")
@@ -276,7 +276,7 @@ def test_repeating_the_forward_pass_to_save_memory_changes_no_digit(monkeypatch)
     monkeypatch.setattr(agenda, "KEPT_BYTES", 0)
     other_total, other_gradient = chain.engine(threads=2)
     assert other_total == total
-    assert all(map(np.array_equal, other_gradient, gradient))
+    assert all(map(np.array_equal, other_gradient, gradient, strict=True))
 
 
 def test_classes_are_split_when_their_store_is_large(monkeypatch):

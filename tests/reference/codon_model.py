@@ -70,7 +70,9 @@ def switching_matrix(first, second, share, delta):
 
 def tip_vector(code, triplet):
     options = [IUPACData.ambiguous_dna_values.get(base, "TCAG") for base in triplet]
-    return np.array([all(map(str.__contains__, options, codon)) for codon in code], dtype=float)
+    return np.array(
+        [all(map(str.__contains__, options, codon, strict=True)) for codon in code], dtype=float
+    )
 
 
 def prune(tree, tips, matrices, root):

@@ -13,7 +13,7 @@ def substitution_type(a, b):
 
 def cost(tree, first, second):
     """The fewest changes over all labellings of the inner nodes, with no change above the root."""
-    tips = list(map(substitution_type, first, second))
+    tips = list(map(substitution_type, first, second, strict=True))
     histories = (tips + list(inner) for inner in product(range(4), repeat=len(set(tree.parents))))
     branches = list(zip(tree.parents.tolist(), tree.children.tolist(), strict=True))
     return min((h[tree.root] != 0) + sum(h[a] != h[b] for a, b in branches) for h in histories)

@@ -184,7 +184,14 @@ def test_published_realism():
     assert (np.abs(categories - [88, 23, 2146, 1074]) < [13, 5, 35, 38]).all()
     upper = np.triu_indices(20, 1)
     correlations = [
-        [*map(correlation, (*real[2:4], real.pairs[upper]), (*one[2:4], one.pairs[upper]))]
+        [
+            *map(
+                correlation,
+                (*real[2:4], real.pairs[upper]),
+                (*one[2:4], one.pairs[upper]),
+                strict=True,
+            )
+        ]
         for one in drawn
     ]
     assert np.mean(correlations, axis=0) == pytest.approx([0.825, 0.890, 0.909], abs=0.014)

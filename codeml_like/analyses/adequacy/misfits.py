@@ -83,7 +83,9 @@ class Counter(NamedTuple):
         return result._replace(
             over=_with_partners(over, under, matching),
             extra_substitutions=matching.total,
-            branches=tuple(map(BranchExtras, names, map(tuple, matching.placed.tolist()))),
+            branches=tuple(
+                map(BranchExtras, names, map(tuple, matching.placed.tolist()), strict=True)
+            ),
             tree_gain=_best_tree(fitted).summit.log_likelihood - summit.log_likelihood,
         )
 

@@ -1,7 +1,7 @@
 """The tests of adequacy that a job asks for, on one fit to sites that share a rate matrix."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,9 +25,7 @@ from .fitted import FREE_TIMINGS
 from .reference import goldman_cox, require_convergence
 from .results import Adequacy
 from .ridge import Ridge, refit, survey
-
-if TYPE_CHECKING:
-    from .misfits import Counter
+lazy from .misfits import Count, Counter, counter_for, with_p_values
 
 _CLEARLY_BETTER = 2.0  # in lnL, of another tree
 
@@ -81,8 +79,6 @@ def check_adequacy(
 
     counter = misfits = None
     if has_misfits:
-        from .misfits import Count, counter_for, with_p_values
-
         counter = counter_for(fit, job.outgroup)
         misfits = counter.describe(objective, Summit(values, *objective.evaluate(values), True))
         if misfits.tree_gain > _CLEARLY_BETTER:

@@ -1,8 +1,10 @@
 """Five conditions that a transition matrix must meet if it is exp(Q) for a valid rate matrix Q."""
 
 from typing import Any, NamedTuple
+lazy import warnings
 
 import numpy as np
+lazy from scipy.linalg import logm
 
 from ...data.matrix_reader import MAX_STATES
 from .options import THRESHOLD
@@ -37,7 +39,7 @@ def stochastic(matrix: Any) -> np.ndarray:
         if np.iscomplexobj(matrix):
             raise TypeError
         rows = np.array(matrix, dtype=float, order="C")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError("the matrix must be a square table of real numbers") from None
     if rows.ndim != 2 or rows.shape[0] != rows.shape[1] or not 2 <= len(rows) <= MAX_STATES:
         raise ValueError(
@@ -103,10 +105,6 @@ def logarithm(matrix: np.ndarray) -> np.ndarray:
         logs = np.log(values.astype(complex))
         return ((vectors * logs) @ np.linalg.inv(vectors)).real
     # Without a full set of eigenvectors, the slower Schur method is needed.
-    import warnings
-
-    from scipy.linalg import logm
-
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of matrices that are nearly singular
         return logm(matrix).real

@@ -1,13 +1,13 @@
 """Fits of trees on which each edge has any transition matrix, or the exponential of any rates."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...engine import _triad
 
-Surface: TypeAlias = Any  # of the kernel: a height, given root frequencies and matrices
+type Surface = Any  # of the kernel: a height, given root frequencies and matrices
 
 TOLERANCE = 1e-9  # of lnL
 _OFF_BOUND = 3e-3  # the square root of the least probability or rate at a start
@@ -25,7 +25,7 @@ class Estimate(NamedTuple):
         return [*self[:2], *(array.tolist() for array in self[2:])]
 
     @classmethod
-    def from_lists(cls, lists: Sequence[Any]) -> "Estimate":
+    def from_lists(cls, lists: Sequence[Any]) -> Estimate:
         return cls(lists[0], lists[1], *map(np.array, lists[2:]))
 
 

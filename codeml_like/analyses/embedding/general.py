@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg import expm
 
 from ...data.errors import InputError
 from ...data.sites import SiteAlignment
@@ -116,8 +117,6 @@ def _expected_changes(rates: np.ndarray) -> np.ndarray:
 
     It is the last column of the exponential of Q bordered by those rates (Van Loan 1978).
     """
-    from scipy.linalg import expm
-
     bordered = np.pad(rates, ((0, 0), (0, 1), (0, 1)))
     bordered[:, :-1, -1] = -rates.diagonal(axis1=1, axis2=2)
     return expm(bordered)[:, :-1, -1]

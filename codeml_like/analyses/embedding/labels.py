@@ -1,6 +1,7 @@
 """Naming the states of inner nodes, which the discrete model's likelihood leaves open."""
 
 import numpy as np
+lazy from scipy.optimize import linear_sum_assignment
 
 from ...data.tree import Tree
 from .climbs import Estimate
@@ -31,8 +32,6 @@ def _best_order(scores: np.ndarray) -> np.ndarray | None:
     diagonal = scores.diagonal()
     if (diagonal >= scores.max(axis=0)).all() or (diagonal >= scores.max(axis=1)).all():
         return None
-    from scipy.optimize import linear_sum_assignment
-
     labels, order = linear_sum_assignment(scores, maximize=True)
     return order if scores[labels, order].sum() > diagonal.sum() + 1e-9 else None
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias
 from urllib.parse import quote
 
 import numpy as np
@@ -25,7 +24,7 @@ from .drawing import SKY, VERMILION, label, panel_grid
 from .page import Chart, Page, Row, Section, Table, tables
 from .provenance import papers_of, provenance
 
-Line: TypeAlias = dict[str, str]  # of summary.tsv
+type Line = dict[str, str]  # of summary.tsv
 
 _MOST_ROWS = 200_000
 _MOST_CONTRASTS = 9  # in the figure

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy from matplotlib.figure import Figure
 
 from ...data.messages import printable
 from ..conclusions import Finding
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MOST_ROWS = 5_000
 

@@ -10,6 +10,10 @@ from ..files import write_files
 from ..options import is_stream
 from ..stored import outfile_of
 from .page import Chart, Page
+lazy from .batch_page import batch_page
+lazy from .drawing import figure_bytes, house_style
+lazy from .render import render
+lazy from .result_page import result_page
 
 _OWN_FILE = re.compile(rb"(<!DOCTYPE html>|<\?xml|%PDF).*?pycodeml report", re.DOTALL)
 
@@ -23,9 +27,6 @@ def write_report(
             "a report needs matplotlib and Jinja2. Install them from your clone of pycodeml: "
             "pip install '.[report]'"
         )
-    from .drawing import figure_bytes, house_style
-    from .render import render
-
     is_batch = Path(path).is_dir()
     out = out or (Path(path, "report.html") if is_batch else Path(f"{outfile_of(path)}.html"))
     _check_free([out])
@@ -44,11 +45,7 @@ def write_report(
 def _page(path: str, out: Path, is_batch: bool) -> Page:
     try:
         if is_batch:
-            from .batch_page import batch_page
-
             return batch_page(Path(path), out)
-        from .result_page import result_page
-
         return result_page(path)
     except KeyError as error:
         raise InputError(
