@@ -13,7 +13,7 @@ from ..engine.parameters import LENGTHS, Parameter, Space, Values
 from ..engine.workspace import DOUBLE, SINGLE
 from ..models.clocks import MAX_LENGTH
 from .gene import Objective
-from .probes import promising_probes
+from .probes import leaps, promising_probes
 
 AGREEMENT = 0.002  # starts that end this close in lnL agree
 ROUGH = 1e-4  # the tolerance of a fit that only serves as a start
@@ -180,7 +180,7 @@ class Ascents:
         """Climb from any better place near the best summit, until there is none."""
         for _ in range(_MAX_PROBE_ROUNDS):
             probed = self._ends.best
-            self.climb(promising_probes(self._objective, probed))
+            self.climb(promising_probes(self._objective, probed) + leaps(self._objective, probed))
             if height(self._ends.best) < height(probed) + AGREEMENT:
                 break
 

@@ -16,6 +16,16 @@ _LEAST_GAIN = 1e-4
 _MOST_STARTS = 2
 
 
+def leaps(objective: Objective, summit: Summit) -> list[Values]:
+    """The model's own suggestions, at the summit's synonymous times."""
+    model, space, anchor = objective.model, objective.space, objective.anchor(summit.values)
+    places = (model.named(own) for own in model.leaps(*model.own(model.tidy(summit.values))))
+    return [
+        space.bounded(objective.unanchored(space.bounded(summit.values | place), anchor))
+        for place in places
+    ]
+
+
 def promising_probes(objective: Objective, summit: Summit) -> list[Values]:
     """The peaks of lnL along the model's line of probes that rise above the summit."""
     model = objective.model

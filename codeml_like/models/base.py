@@ -113,6 +113,10 @@ class CodonModel:
         """Lines of nearby values that may lead to a higher optimum, a list per step on the line."""
         yield from ()
 
+    def leaps(self, *values: Number) -> Iterator[Sequence[Any]]:
+        """Values to climb from once these are the best, however low they start."""
+        yield from ()
+
     def nulls(self) -> Iterator[Null]:
         yield from ()
 

@@ -31,10 +31,8 @@ def discrete_starts(n_classes: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield weights / weights.sum(), low * (high / low) ** rank**0.7
 
 
-def relocations(
-    weights: np.ndarray, rates: np.ndarray, places: Sequence[float]
-) -> Iterator[list[tuple[np.ndarray, np.ndarray]]]:
-    """Merge the two classes that matter least apart, and try the freed one at each place."""
+def one_class_fewer(weights: np.ndarray, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In order of rate, with the two classes that matter least apart merged into the commoner."""
     order = np.argsort(rates, kind="stable")
     weights, rates = weights[order], rates[order]
     pair_weights = weights[:-1] + weights[1:] + 1e-300
@@ -43,7 +41,15 @@ def relocations(
     kept = k + int(weights[k + 1] > weights[k])
     weights[kept] = pair_weights[k]
     freed = 2 * k + 1 - kept
-    others, other_weights = np.delete(rates, freed), np.append(np.delete(weights, freed), 0)
+    return np.delete(weights, freed), np.delete(rates, freed)
+
+
+def relocations(
+    weights: np.ndarray, rates: np.ndarray, places: Sequence[float]
+) -> Iterator[list[tuple[np.ndarray, np.ndarray]]]:
+    """Free one class, and try it at each place."""
+    other_weights, others = one_class_fewer(weights, rates)
+    other_weights = np.append(other_weights, 0)
     for place in places:
         moved = np.append(others, place)
         yield [(with_last_weight(other_weights, w), moved) for w in PROBE_WEIGHTS]

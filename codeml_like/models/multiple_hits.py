@@ -49,6 +49,9 @@ class WithMultipleHits(CodonModel):
     def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
         return self.single.probes(*values)
 
+    def leaps(self, *values: Number) -> Iterator[Sequence[Any]]:
+        return self.single.leaps(*values)
+
     def grid(self) -> Grid | None:
         return self.single.grid()
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..engine.autodiff import Number, derive, join, plain
 from ..engine.parameters import Parameter, Values, proportions
-from .base import INTENSITY_CHANGE, CodonModel, Null, SiteClasses, Stone, ratio
+from .base import INTENSITY_CHANGE, CodonModel, Null, SiteClasses, Stone, ratio, with_last_weight
 from .site import one_type
 
 # 0 ** k has no slope in k, so the ratios stop short of it.
@@ -49,6 +49,15 @@ class EqualIntensity(CodonModel):
         yield (0.45, 0.45, 0.1), low / 50, low, 1.2 + 5 * omega, 1.0
         yield (0.8, 0.198, 0.002), low / 10, min(4 * low, 0.9), 300.0, 1.0
 
+    def leaps(self, *values: Number) -> Iterator[Sequence[Any]]:
+        """Two conserved classes that act as one have no slope that would part them."""
+        weights, omega1, omega2, omega3, k = values
+        if weights[:2].min() < 1e-3 or omega2 < 1.1 * omega1:
+            mean = omega1 if weights[0] > weights[1] else omega2
+            for share in (0.2, 0.9):
+                parted = with_last_weight(np.array([share, 1 - share, 0]), max(weights[2], 0.005))
+                yield parted, mean / 100, min(mean / (1 - share), 0.9), omega3, k
+
     def tidy(self, values: Values) -> Values:
         weights, omega1, omega2, omega3, k = self.own(values)
         if omega2 < omega1:
@@ -72,6 +81,17 @@ class Relax(EqualIntensity):
             yield *start[:-1], k
         # A large power turns a ratio just above 1 into positive selection on the test branches.
         yield (0.45, 0.45, 0.1), omega / 5, min(omega, 0.9), 1.05, 20.0
+
+    def leaps(self, *values: Number) -> Iterator[Sequence[Any]]:
+        """A higher power, with the third class saturated or the second conserved when tested."""
+        yield from super().leaps(*values)
+        weights, omega1, omega2, omega3, k = values
+        if k > 1:
+            weights = with_last_weight(weights + 0.02, max(weights[2], 0.005))
+            if omega3 > 3:
+                yield weights, omega1, omega2, omega3, np.log(2000) / np.log(omega3)
+            else:
+                yield weights, omega1, 0.93, max(omega3 ** (k / 40), 1.005), 40.0
 
     def stepping_stones(self) -> Iterator[Stone]:
         yield Stone(EqualIntensity(), lambda v: [v], exact=True, n_places=3)

@@ -1,6 +1,7 @@
 """Models in which a site's omega switches at random over time (Jones et al. 2018)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from .base import (
     Switching,
     ratio,
 )
-from .distributions import in_order
+from .distributions import in_order, one_class_fewer
 from .site import Discrete, one_type
 
 _JONES = "Jones, Youssef, Susko & Bielawski 2018, Mol. Biol. Evol. 35:1473"
@@ -94,6 +95,17 @@ class StaticAndSwitching(Covarion):
 
     def tidy(self, values: Values) -> Values:
         return in_order(super().tidy(values), "proportions", "omegas")
+
+    def leaps(self, *values: Number) -> Iterator[Sequence[Any]]:
+        """Let another of the gene's classes be the one that switches, or part the static ones."""
+        weights, omegas = one_class_fewer(*self.site_classes(*values)[:2])
+        weights, omegas = weights * 0.97 + 0.01, omegas + 1e-3
+        for switching, static in ((1, [0, 2]), (2, [0, 1])):
+            share, regimes = weights[static].sum(), omegas[switching] * np.array([0.01, 2])
+            yield share, weights[static] / share, omegas[static], (0.5, 0.5), regimes, 1.0
+        p_static, mean = np.clip(values[0], 0.02, 0.98), values[1] @ values[2]
+        yield p_static, (0.1, 0.9), (mean / 100, 1.1 * mean), *values[3:]
+        yield p_static, (0.9, 0.1), (0.9 * mean, 5 * mean), *values[3:]
 
     def stepping_stones(self) -> Iterator[Stone]:
         def from_switching(v: Values) -> Iterator[Values]:

@@ -5,6 +5,7 @@ from functools import cache
 import genes
 import numpy as np
 import pytest
+import study_genes
 from scipy import optimize
 
 from codeml_like.analyses.gene import Objective
@@ -74,6 +75,38 @@ def test_probes_revive_an_empty_class(null, name):
     assert best > found.log_likelihood + 0.5
 
 
+def fit_simulated(seed, name):
+    alignment, tree = study_genes.simulated(seed).read()
+    gene = genes.make_gene(alignment, tree)
+    objective = Objective(gene, choose_model(name).on(tree))
+    return genes.make_search(alignment, gene).fit(objective).summit.log_likelihood
+
+
+@pytest.mark.parametrize(
+    ("seed", "name", "step"),
+    [
+        (6042, "RaMoSS", "leaps"),
+        (6014, "RELAX", "leaps"),
+        (6058, "RELAX", "leaps"),
+        (5014, "RaMoSS", "survey"),
+    ],
+)
+def test_the_later_steps_reach_optima_that_no_fixed_start_leads_to(seed, name, step, monkeypatch):
+    found = fit_simulated(seed, name)
+    module = {"leaps": "ascents", "survey": "search"}[step]
+    monkeypatch.setattr(f"codeml_like.analyses.{module}.{step}", lambda *_: [])
+    assert found > fit_simulated(seed, name) + 0.05
+
+
+@pytest.mark.parametrize("name", ["CLM3", "RaMoSS"])
+def test_switching_values_come_back_from_their_classes(name):
+    _, objective = prepared(name)
+    model = objective.model
+    own = model.own(genes.random_values(np.random.default_rng(0), objective.space, {}))
+    again = model.with_switching(model.site_classes(*own), model.switching(*own))
+    assert np.hstack(model.own(again)) == pytest.approx(np.hstack(own))
+
+
 @pytest.mark.parametrize("name", ["M0", "M2a", "M8", "A"])
 def test_compression_and_threads_give_the_same_fit(name):
     def fit(**options):
@@ -110,7 +143,7 @@ def test_the_likeness_is_close_and_has_an_exact_gradient(name):
     assert traced.adjoint == pytest.approx(expected, rel=1e-4, abs=1e-5)
 
 
-@pytest.mark.parametrize("name", ["M0", "M8", "CLM3", "M0wDT"])
+@pytest.mark.parametrize("name", ["M0", "M8", "CLM3", "RaMoSS", "RELAX", "M0wDT"])
 def test_a_gene_of_one_codon_has_likelihood_one(name):
     alignment = genes.read_alignment("".join(f">s{tip}\nATGATG\n" for tip in range(1, 6)))
     tree = genes.read_tree(NEWICK, alignment.names)

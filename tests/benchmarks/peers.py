@@ -63,7 +63,7 @@ def codeml(method, folder, limit):
 
 
 def iqtree(icode, frequencies, folder, limit):
-    model = f"GY+FU{{{','.join(frequencies)}}}"
+    model = f"GY+F{{{','.join(frequencies)}}}"
     options = f"-s gene.fasta -te plain.nwk -st CODON{icode + 1} -m {model} -T 1 -redo -keep-ident"
     _plain_tree(folder)
     read = partial(re.findall, r"Log-likelihood of the tree: (\S+)")
