@@ -1,4 +1,4 @@
-"""The likelihood and its slopes at the ends of the parameters' ranges, against extended precision."""
+"""The likelihood and its slope at the ends of the ranges, against extended precision."""
 
 import genes
 import numpy as np

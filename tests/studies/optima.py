@@ -1,12 +1,12 @@
 """How often the default search reaches the best optimum that random starts or codeml can find.
 
-python tests/studies/optima.py --genes 200 --starts 30 --codeml --cache DIR
+python tests/studies/optima.py [--codeml]
 
-The cache keeps what the random starts and codeml found, so that a second run fits only defaults.
+optima_known.tsv keeps what the random starts and codeml have found, which takes hours. A run fits
+the defaults, and adds to that file only what it lacks.
 """
 
 import argparse
-import json
 import os
 import re
 import sys
@@ -16,6 +16,7 @@ from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 from zlib import crc32
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -40,6 +41,25 @@ IN_CODEML = {
     "B": (2, 3, 3),
     "CmC": (3, 2, 3),
 }
+KNOWN = Path(__file__).with_name("optima_known.tsv")
+
+
+class Known(NamedTuple):
+    starts: float = 0
+    best: float = -np.inf  # lnL, from those random starts or any default fit
+    codeml: float = np.nan  # -inf if it failed
+
+
+def read_known(path):
+    """By a gene's name, the checksum of its data, and the model."""
+    lines = path.read_text().splitlines()[1:] if path.exists() else []
+    rows = (line.split("\t") for line in lines)
+    return {tuple(row[:3]): Known(*map(float, row[3:])) for row in rows}
+
+
+def write_known(path, known):
+    rows = ("%s\t%s\t%s\t%d\t%.4f\t%.4f\n" % (*key, *known[key]) for key in sorted(known))
+    path.write_text("\t".join(("gene", "checksum", "model", *Known._fields)) + "\n" + "".join(rows))
 
 
 def from_random_starts(search, objective, name, n_starts):
@@ -61,10 +81,10 @@ def from_codeml(source, model):
         (folder / "gene.nwk").write_text(re.sub(r"(?=[#$]1)", " ", newick) + "\n")
         (folder / "codeml.ctl").write_text("".join(f"{key} = {x}\n" for key, x in keys.items()))
         run_codeml(folder)
-        return next(iter(log_likelihoods((folder / "mlc").read_text())), None)
+        return next(iter(log_likelihoods((folder / "mlc").read_text())), -np.inf)
 
 
-def study(name, options):
+def study(name, options, all_known):
     """For each model: the default's lnL, whether it converged, its seconds, and its rivals."""
     source = study_gene(name)
     alignment, tree = source.read()
@@ -75,17 +95,15 @@ def study(name, options):
         start = time.process_time()
         default = search.fit(objective).summit
         seconds = time.process_time() - start
-        path = options.cache / f"{name} {model}.json"
-        known = json.loads(path.read_text()) if path.exists() else {}
-        if options.starts > known.get("starts", 0):
-            known["starts"] = options.starts
-            known["random"] = from_random_starts(search, objective, name, options.starts)
-        if options.codeml and model in IN_CODEML and "codeml" not in known:
-            known["codeml"] = from_codeml(source, model)
-        known["best"] = max(known.get(key, -np.inf) for key in ("best", "random"))
-        known["best"] = max(known["best"], known.get("codeml") or -np.inf, default.log_likelihood)
-        path.write_text(json.dumps(known))
-        rows.append((model, name, default.log_likelihood, default.converged, seconds, known))
+        key = (name, f"{crc32(repr(source).encode()):08x}", model)
+        starts, best, codeml = all_known.get(key, Known())
+        if options.starts > starts:
+            starts = options.starts
+            best = max(best, from_random_starts(search, objective, name, starts))
+        if options.codeml and model in IN_CODEML and np.isnan(codeml):
+            codeml = from_codeml(source, model)
+        known = Known(starts, max(best, default.log_likelihood), codeml)
+        rows.append((key, default.log_likelihood, default.converged, seconds, known))
     return rows
 
 
@@ -96,9 +114,10 @@ def print_table(by_model):
     )
     print("|---" + "|--:" * 5 + "|---|")
     for model, rows in by_model.items():
-        gaps = {name: known["best"] - ours for name, ours, _, _, known in rows}
+        gaps = {name: np.fmax(*known[1:]) - ours for name, ours, _, _, known in rows}
         misses = [f"{name}: {gap:.2f}" for name, gap in gaps.items() if gap > 0.01]
-        gains = np.array([row[1] - row[4]["codeml"] for row in rows if row[4].get("codeml")])
+        gains = np.array([row[1] - row[4].codeml for row in rows])
+        gains = gains[np.isfinite(gains)]
         converged, seconds = np.sum([row[2:4] for row in rows], axis=0)
         print(
             f"| {model} | {len(rows) - len(misses)} of {len(rows)} | {converged:.0f} "
@@ -110,22 +129,23 @@ def print_table(by_model):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--genes", type=int, default=200)
-    parser.add_argument("--first-seed", type=int, default=5000)
+    parser.add_argument("--first-seed", type=int, default=6000)
     parser.add_argument("--starts", type=int, default=30)
     parser.add_argument("--models", nargs="+", default=MODELS)
     parser.add_argument("--real", nargs="+", default=(), choices=PUBLISHED, help="whole genes")
     parser.add_argument("--codeml", action="store_true", help="compare with codeml too")
-    parser.add_argument("--cache", type=Path)
+    parser.add_argument("--known", type=Path, default=KNOWN)
     parser.add_argument("--workers", type=int, default=2)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.genes)
-    by_model = defaultdict(list)
-    with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor(options.workers) as pool:
-        options.cache = options.cache or Path(scratch)
-        options.cache.mkdir(exist_ok=True)
-        for rows in pool.map(partial(study, options=options), [*options.real, *map(str, seeds)]):
-            for model, *row in rows:
-                by_model[model].append(row)
+    by_model, known = defaultdict(list), read_known(options.known)
+    work = partial(study, options=options, all_known=dict(known))
+    with ProcessPoolExecutor(options.workers) as pool:
+        for rows in pool.map(work, [*options.real, *map(str, seeds)]):
+            for key, *row in rows:
+                by_model[key[2]].append((key[0], *row))
+                known[key] = row[-1]
+            write_known(options.known, known)
     print_table(by_model)
 
 
