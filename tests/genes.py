@@ -13,7 +13,7 @@ from codeml_like.analyses.search import Search
 from codeml_like.data.alignment_reader import read_alignments
 from codeml_like.data.codons import to_codons
 from codeml_like.data.genetic_code import genetic_code
-from codeml_like.data.tree_reader import read_trees
+from codeml_like.data.tree_reader import build_tree, parse_trees
 from codeml_like.engine.workspace import Workspace
 from codeml_like.models.codon_matrix import MatrixOptions
 
@@ -48,6 +48,11 @@ def random_newick(random, n_tips, mean_length=0.1, mark="#1"):
         pair = [nodes.pop(random.integers(len(nodes))) for _ in range(2)]
         nodes.append(f"({','.join(map(hang, pair))})")
     return f"({','.join(map(hang, nodes))});"
+
+
+def read_trees(text, source, names, warn):
+    (written,) = parse_trees(text, source, names, warn)
+    return [build_tree(tree, names, warn) for tree in written]
 
 
 def read_tree(newick, names):

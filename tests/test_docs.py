@@ -18,10 +18,10 @@ import numpy as np
 import proteins
 import pytest
 from doc_pages import EXAMPLES, PAGES, ROOT, anchors, blocks, name_of, prose, relative_links
+from genes import read_trees
 
 from codeml_like.api import check_control, read_control, run_control, simulate_control
 from codeml_like.data.alignment_reader import read_alignments
-from codeml_like.data.tree_reader import read_trees
 
 PROGRAMS, ALIGNMENTS = ("sh", "python"), ("fasta", "phylip", "nexus")
 KINDS = (*PROGRAMS, *ALIGNMENTS, "newick", "ini", "text")

@@ -97,7 +97,6 @@ class Objective:
         self.model = model = self.by_replacement or model
         self.space = Space([*gene.timing.parameters, *gene.matrix.parameters, *model.parameters])
         self.branch_types = model.branch_types(gene.tree)
-        self.evaluations = 0
         self._matrices = model.layout[:, self.branch_types]
         self._likelihood: Likelihood | None = None
 
@@ -168,7 +167,6 @@ class Objective:
     def evaluate(
         self, values: Values, precision: Precision = DOUBLE, anchor: np.ndarray | None = None
     ) -> Evaluation:
-        self.evaluations += 1
         process = self.process(values, anchor)
         return self._planned(process).evaluate(process, precision)
 

@@ -71,11 +71,6 @@ def site_source(data: SiteData, fit: SiteFit) -> SiteSource:
     return SiteSource(data.alignment._replace(before_cleaning=None), tree, tuple(processes))
 
 
-def draw_like(data: SiteData, fit: SiteFit, random: np.random.Generator) -> SiteAlignment:
-    """With the same partitions, and a gap wherever the data have a gap or an ambiguity."""
-    return site_source(data, fit).draw(random)
-
-
 def as_replicates_show(data: SiteData) -> SiteData:
     """With gaps for partial ambiguities, such as R; `data` itself if it has none."""
     alignment = data.alignment

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..engine.curvature import Coupling, Curvature
 from ..engine.optimiser import Climb, Summit
-from ..engine.parameters import LENGTHS, Values
+from ..engine.parameters import Values
 from ..engine.workspace import SINGLE
 from ..models.chains import EQUAL_RATES
 from .ascents import AGREEMENT, NEAR_TOP, Optimum, height
@@ -82,12 +82,6 @@ def start_from(objective: SiteObjective, fit: SiteFit) -> Values:
         for chain, part in zip(objective.chains, fit.partitions, strict=True)
     ]
     return objective.space.bounded(fit.values | objective.joined_values(own))
-
-
-def start_on_other_tree(objective: SiteObjective, values: Values) -> Values:
-    """The same model's `values`, with new lengths that add up to as much."""
-    rough = objective.rough_lengths
-    return values | objective.timing.nearest(rough * values[LENGTHS].sum() / rough.sum())
 
 
 def _constant_share(objective: SiteObjective) -> float:

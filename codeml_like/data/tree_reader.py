@@ -40,12 +40,6 @@ class WrittenTree(NamedTuple):
     nodes: list[Node]  # in pre-order
 
 
-def read_trees(text: str, source: str, names: Sequence[str], warn: Warn) -> list[Tree]:
-    """The trees of a Newick or NEXUS file, with `names` as their tips."""
-    (written,) = parse_trees(text, source, names, warn)
-    return [build_tree(tree, names, warn) for tree in written]
-
-
 def read_tip_names(text: str, source: str) -> tuple[str, ...]:
     """Those of the first tree, for when there is no alignment to give the names."""
     return tip_names(parse_trees(text, source, (), lambda _: None)[0][0])

@@ -46,15 +46,13 @@ def read_result(
     return result
 
 
-def read_sites(path: str | os.PathLike[str]) -> list[dict[str, Any]]:
-    """The rows of the run's .sites.tsv, if it has one. An empty cell is None."""
-    return list(site_rows(path))
-
-
 def site_rows(
     path: str | os.PathLike[str], is_wanted: Callable[[list[str]], bool] = lambda _: True
 ) -> Iterator[dict[str, Any]]:
-    """One at a time. `is_wanted` sees a row's cells as text, and so can skip it cheaply."""
+    """Of the run's .sites.tsv, if it has one. An empty cell is None.
+
+    `is_wanted` sees a row's cells as text, and so can skip it cheaply.
+    """
     source = f"{outfile_of(path)}.sites.tsv"
     if not os.path.exists(source):
         return

@@ -13,7 +13,7 @@ from codeml_like.analyses.adequacy.reference import reference
 from codeml_like.analyses.adequacy.run import check_outgroup
 from codeml_like.analyses.boundary_tests import boundary_tests
 from codeml_like.analyses.site_job import SiteJob
-from codeml_like.analyses.site_replicates import bootstrap_tests, draw_like, site_source
+from codeml_like.analyses.site_replicates import bootstrap_tests, site_source
 from codeml_like.data.errors import InputError
 from codeml_like.reports.adequacy_report import adequacy_json, adequacy_sections
 from codeml_like.runner.executors import Workers
@@ -163,7 +163,7 @@ def test_replicates_have_the_gaps_and_partitions_of_the_data(letters):
     letters[1, 5:50], letters[3, 70] = "N", "Y"
     letters[:, 1::2] = letters[4, 1::2]
     data = data_of(letters, partitions=np.arange(1500) % 2)
-    drawn = draw_like(data, sites.fit(data, FIVE, "HKY"), np.random.default_rng(5))
+    drawn = site_source(data, sites.fit(data, FIVE, "HKY")).draw(np.random.default_rng(5))
     assert ((drawn.states < 0) == (data.alignment.states < 0)).all()
     differs = drawn.states[0] != drawn.states[4]
     assert differs[1::2].mean() < 0.01 < 0.15 < differs[::2].mean()

@@ -9,7 +9,7 @@ from reference import misfits as slow
 from codeml_like.analyses.adequacy import matching, ridge, topology
 from codeml_like.analyses.adequacy.region import Outliers, Region, likely_patterns
 from codeml_like.analyses.site_objective import SiteData, SiteObjective
-from codeml_like.analyses.site_replicates import draw_like
+from codeml_like.analyses.site_replicates import site_source
 from codeml_like.data.rearrangements import interchanged, interchanges
 from codeml_like.data.sites import NUCLEOTIDES
 from codeml_like.engine import _misfits
@@ -135,7 +135,7 @@ def test_the_ridge_leads_to_optima_that_one_climb_misses():
     stations = ridge.survey(SiteObjective(real, tree, fit.model), fit.values)
     assert stations
     for _ in range(12):
-        data = SiteData(draw_like(real, fit, random), real.options, real.workspace)
+        data = SiteData(site_source(real, fit).draw(random), real.options, real.workspace)
         objective, full = SiteObjective(data, tree, fit.model), sites.fit(data, tree, "HKY+I+G")
         assert (
             ridge.refit(objective, fit.values, stations).log_likelihood > full.log_likelihood - 1e-4

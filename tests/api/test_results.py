@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 
 import codeml_like as cl
-from codeml_like.reports.stored import read_sites
+from codeml_like.reports.stored import site_rows
 
 
 def test_saved_and_pickled_results_are_equal(result, gene, tree):
     loaded = cl.read_result(result.save("kept"))
     assert loaded == result == pickle.loads(pickle.dumps(result))
     assert loaded.fit("M2a") == pickle.loads(pickle.dumps(result.fit("m2a")))
-    assert loaded.sites == read_sites("kept.json")
+    assert loaded.sites == list(site_rows("kept.json"))
     assert repr(loaded) == repr(result)
     cl.fit(gene, tree, "HKY").save("kept.json")
     assert not cl.read_result("kept").sites

@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 from data.dialects import random_alignment, random_tree_text
+from genes import read_trees
 
 from codeml_like.data.alignment_reader import read_alignments
 from codeml_like.data.bases import MEANINGS
@@ -13,7 +14,7 @@ from codeml_like.data.codons import to_codons
 from codeml_like.data.errors import InputError
 from codeml_like.data.foreground import branch_name, label_foreground
 from codeml_like.data.genetic_code import N_CODES, genetic_code
-from codeml_like.data.tree_reader import has_nexus_tree, read_trees
+from codeml_like.data.tree_reader import has_nexus_tree
 
 FRAGMENTS = [
     *"()[]{},;:#$'\"=>/*.-!?@ \t\n0123IGP",

@@ -1,8 +1,8 @@
 import pytest
 from data.reading import no_warning, refusal, shown
+from genes import read_trees
 
 from codeml_like.data.foreground import branch_name, label_foreground
-from codeml_like.data.tree_reader import read_trees
 
 NAMES = list("abcdef")
 UNROOTED = "(a #2,b,((c,d),(e,f)));"

@@ -5,12 +5,12 @@ import random
 from data.dialects import plain_newick, random_alignment, random_tree_text
 from data.fuzzing import fuzz_readers
 from data.reading import no_warning, read_rows
+from genes import read_trees
 
 from codeml_like.data.alignment_reader import read_alignments
 from codeml_like.data.errors import InputError
 from codeml_like.data.foreground import branch_name, label_foreground
 from codeml_like.data.newick import format_newick
-from codeml_like.data.tree_reader import read_trees
 
 
 def test_alignments_read_back():

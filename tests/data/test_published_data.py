@@ -2,11 +2,12 @@
 
 import pytest
 from data.reading import no_warning, refusal, rows
+from genes import read_trees
 from shared import SHARED, needs_shared
 
 from codeml_like.data.alignment_reader import read_alignments
 from codeml_like.data.text import read_text
-from codeml_like.data.tree_reader import has_nexus_tree, read_trees
+from codeml_like.data.tree_reader import has_nexus_tree
 
 pytestmark = needs_shared
 

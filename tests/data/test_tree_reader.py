@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 from data.reading import no_warning, refusal, shown
+from genes import read_trees
 
 from codeml_like.data.foreground import label_foreground
-from codeml_like.data.tree_reader import has_nexus_tree, read_trees
+from codeml_like.data.tree_reader import has_nexus_tree
 
 PLAIN = "((a,b),(c,d),e);"
 LABELLED = "((a,b)#1,(c,d),e);"

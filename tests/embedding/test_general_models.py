@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from genes import read_trees
 from reference import general_markov as markov
 from scipy.integrate import quad
 from scipy.linalg import expm
@@ -18,7 +19,6 @@ from codeml_like.analyses.embedding.tables import TETRAD, count_patterns, table_
 from codeml_like.data.alignment_reader import read_alignments
 from codeml_like.data.errors import InputError
 from codeml_like.data.sites import to_sites
-from codeml_like.data.tree_reader import read_trees
 from codeml_like.engine.parameters import LENGTHS
 
 ROOT = np.array([0.1, 0.2, 0.3, 0.4])

@@ -12,7 +12,7 @@ from codeml_like.reports.conclusions import Evidence
 from codeml_like.reports.html.sites import site_blocks
 from codeml_like.reports.html.trees import branch_omegas, misfits_rooting
 from codeml_like.reports.html.write import write_report
-from codeml_like.reports.stored import read_result, read_sites
+from codeml_like.reports.stored import read_result, site_rows
 
 
 def stored(folder, result):
@@ -37,7 +37,7 @@ def test_page_and_figures_hold_names_as_text_and_need_no_other_file(hostile_run,
 
 def test_sites_are_drawn_at_the_users_columns(hostile_run, result):
     chart, table = site_blocks(str(hostile_run), 1, Evidence(result["datasets"][0]))
-    rows = [row for row in read_sites(hostile_run) if (row["p_selected"] or 0) > 0.95]
+    rows = [row for row in site_rows(hostile_run) if (row["p_selected"] or 0) > 0.95]
     drawn = chart.figure.axes[0].lines[1].get_xdata()[::3]
     assert list(drawn) == [row["site"] + 2 for row in rows] == [int(r.cells[0]) for r in table.rows]
 

@@ -19,7 +19,7 @@ from codeml_like.analyses.adequacy import ridge, topology
 from codeml_like.analyses.adequacy.fitted import Fitted
 from codeml_like.analyses.adequacy.run import fitted_objective
 from codeml_like.analyses.site_objective import SiteData, SiteObjective
-from codeml_like.analyses.site_replicates import draw_like
+from codeml_like.analyses.site_replicates import site_source
 from codeml_like.data.rearrangements import interchanged, interchanges
 
 VARIED = (0, 0, 0.3, 1, 2, 5)
@@ -43,7 +43,7 @@ def shortfalls(random, name, n_tips, n_sites, length, rates):
     objective, values = fitted_objective(real, fit)
     stations = ridge.survey(objective, values)
     for _ in range(5):
-        data = SiteData(draw_like(real, fit, random), real.options, real.workspace)
+        data = SiteData(site_source(real, fit).draw(random), real.options, real.workspace)
         own = SiteObjective(data, objective.tree, fit.model)
         start = Fitted(own, ridge.refit(own, values, stations))
         best = topology.best_rearranged(start)

@@ -26,7 +26,7 @@ from codeml_like.analyses.results import Setting
 from codeml_like.analyses.site_fits import fit_models
 from codeml_like.analyses.site_job import SiteOptions
 from codeml_like.analyses.site_objective import SiteData
-from codeml_like.analyses.site_replicates import draw_like
+from codeml_like.analyses.site_replicates import site_source
 from codeml_like.data.sites import to_sites
 from codeml_like.engine.workspace import Workspace
 from codeml_like.models.nucleotide import choose_nucleotide_model
@@ -48,7 +48,9 @@ def replicate_tests(data, truth, null, count):
     models = [model(name) for name in (null, *COMPARISONS[null])]
     contrasts, found = [(models[0], other) for other in models[1:]], defaultdict(list)
     for number in range(count):
-        drawn = draw_like(data, truth, np.random.default_rng([len(null), ord(null[0]), number]))
+        drawn = site_source(data, truth).draw(
+            np.random.default_rng([len(null), ord(null[0]), number])
+        )
         own = SiteData(drawn, data.options, data.workspace)
         for test in boundary_tests(own, fit_models(own, truth.setting, models), contrasts):
             found[test.alternative.model.name].append(test)

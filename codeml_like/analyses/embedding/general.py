@@ -35,7 +35,7 @@ class TreeLikelihood:
     """The engine's likelihood of transition matrices that are given directly."""
 
     def __init__(self, alignment: SiteAlignment, tree: Tree) -> None:
-        n = self._n_states = len(alignment.alphabet.states)
+        n = len(alignment.alphabet.states)
         self._patterns = find_patterns(alignment.codes, alignment.compatible)
         self._space = StateSpace(np.arange(n), *np.nonzero(1 - np.eye(n)))
         self._branches = np.arange(tree.n_branches)[None]
