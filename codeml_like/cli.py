@@ -268,8 +268,8 @@ def main() -> int:
     # The engine has its own threads. BLAS would start one per core, which then sit and spin.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[variable] = "1"
-    # Nothing here makes reference cycles, and the collector would cost a tenth of a short run.
-    gc.disable()
+    # At its usual pace the collector would cost a tenth of a short run.
+    gc.set_threshold(200_000)
     # Some pipelines take any byte on standard error for a failure.
     if not sys.warnoptions:
         warnings.simplefilter("ignore")

@@ -1,20 +1,16 @@
 """The search for a model's best optimum on one gene."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
-from ..engine.curvature import Curvature, Lesson
-from ..engine.optimiser import TOLERANCE, Climb, Summit
-from ..engine.parameters import LENGTHS, Values
+from ..engine.optimiser import Summit
+from ..engine.parameters import Values
 from ..models.base import Stone
-from ..models.site import OneRatio
-from .ascents import ROUGH, Ascents, Likeness, Optimum
-from .divergence import divergence
+from .ascents import Ascents, Optimum
+from .baseline import Baseline
 from .gene import Gene, Objective
-from .omega_table import OmegaLikeness, OmegaTables
-from .rate_table import RateLikeness, RateTable
 from .results import OneRatioSummary
 lazy from .rugged_ascents import RuggedAscents
 lazy from .switching_survey import survey
@@ -27,63 +23,17 @@ class Search:
     """Fits models to one gene, each starting from the one-ratio fit."""
 
     def __init__(self, gene: Gene, first_guesses: Sequence[Values], exact_baseline: bool) -> None:
-        self._first_guesses = first_guesses
-        self._baseline_tolerance = TOLERANCE if exact_baseline else ROUGH
-        self._one_ratio = Objective(gene, OneRatio())
+        # Ascents refer to the baseline and not to the search, which is so freed once it is done.
+        self._baseline = Baseline(gene, first_guesses, exact_baseline)
+        self._one_ratio = self._baseline.objective
         self._searches: dict[object, Ascents] = {}
-
-    @cached_property
-    def _first_climb(self) -> tuple[Summit, Climb]:
-        objective = self._one_ratio
-        guesses = [objective.space.bounded(guess) for guess in self._first_guesses]
-        if len(guesses) > 1:
-            guesses.sort(key=lambda guess: -objective.evaluate(guess).log_likelihood)
-        curvature = Curvature(objective.space, objective.gene.patterns.counts)
-        climb = Climb(objective.evaluate, objective.space, curvature, guesses[0])
-        summit = climb.run(self._baseline_tolerance)
-        return summit._replace(values=objective.unanchored(summit.values, None)), climb
 
     @property
     def baseline(self) -> Summit:
-        """M0, which has one optimum."""
-        return self._first_climb[0]
-
-    @cached_property
-    def _lesson(self) -> Lesson:
-        return self._first_climb[1].lesson()
-
-    @cached_property
-    def _measured_lesson(self) -> Lesson:
-        return self._first_climb[1].measured_lesson()
+        return self._baseline.summit
 
     def one_ratio_summary(self) -> OneRatioSummary:
-        values = self.baseline.values
-        mixture = self._one_ratio.mixture(values)
-        total = divergence(mixture.rates, mixture.omegas[0], values[LENGTHS].sum(), 1)
-        return OneRatioSummary(float(total.lengths), float(total.ds), float(total.omegas))
-
-    @cached_property
-    def _tables(self) -> OmegaTables:
-        return OmegaTables(self._one_ratio, self.baseline)
-
-    @cached_property
-    def _rate_table(self) -> RateTable:
-        return RateTable(self._one_ratio, self.baseline)
-
-    def likeness(self, objective: Objective) -> Likeness | None:
-        model = objective.model
-        if (
-            model.n_classes == 1
-            or model.has_switching
-            or model.is_blended
-            or model.has_branch_omegas
-        ):
-            return None
-        if objective.gene.timing.is_derived or objective.by_replacement:
-            return None
-        if model.has_speeds:
-            return RateLikeness(self._rate_table, model, objective.gene.tree.n_branches)
-        return OmegaLikeness(self._tables, model, objective.branch_types)
+        return self._baseline.summary()
 
     def fit(self, objective: Objective, more_starts: Sequence[Values] = ()) -> Optimum:
         """The best optimum known, once the default search and `more_starts` have been tried."""
@@ -103,10 +53,10 @@ class Search:
         # Some climbs are so dear that measuring M0's curvature pays, unless the tree is large.
         is_small = objective.gene.tree.n_branches <= _MOST_MEASURED_BRANCHES
         is_dear = objective.model.has_switching or objective.model.has_speeds
-        lesson = self._measured_lesson if is_small and is_dear else self._lesson
-        likeness = partial(self.likeness, objective)
+        lesson = self._baseline.measured_lesson if is_small and is_dear else self._baseline.lesson
+        likeness = partial(self._baseline.likeness, objective)
         if objective.model.has_rugged_map and objective.lengths_are_free and likeness():
-            return RuggedAscents(objective, likeness, lesson, self._tables)
+            return RuggedAscents(objective, likeness, lesson, self._baseline.tables)
         return Ascents(objective, likeness, lesson)
 
     def _searched(self, objective: Objective) -> Ascents:

@@ -1,5 +1,7 @@
 """The default search against independent optimisers and random starts."""
 
+import gc
+import weakref
 from functools import cache
 
 import genes
@@ -98,6 +100,19 @@ def test_the_later_steps_reach_optima_that_no_fixed_start_leads_to(seed, name, s
     assert found > fit_simulated(seed, name) + 0.05
 
 
+@pytest.mark.parametrize("name", ["M8", "M6", "Dual(2x2)", "RELAX", "CLM3"])
+def test_a_finished_search_frees_its_memory_without_the_collector(name):
+    search, objective = prepared(name)
+    workspace = weakref.ref(objective.gene.workspace)
+    gc.disable()
+    try:
+        search.fit(objective)
+        del search, objective
+        assert workspace() is None
+    finally:
+        gc.enable()
+
+
 @pytest.mark.parametrize("name", ["CLM3", "RaMoSS"])
 def test_switching_values_come_back_from_their_classes(name):
     _, objective = prepared(name)
@@ -127,7 +142,7 @@ def test_compression_and_threads_give_the_same_fit(name):
 def test_the_likeness_is_close_and_has_an_exact_gradient(name):
     search, objective = prepared(name)
     base, model = search.baseline.values, objective.model
-    likeness = search.likeness(objective)
+    likeness = search._baseline.likeness(objective)
     values = {**base, **model.named(next(model.starts(base["omega"])))}
     totals = base[LENGTHS] @ likeness.membership
     space = Space([Parameter(LENGTHS, 0, 50, len(totals)), *model.parameters])
