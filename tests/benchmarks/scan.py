@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -131,16 +132,19 @@ def workers(paths, options):
 
 
 def overhead(paths, options):
-    """Against the same fits, from jobs that are already read, with nothing written."""
+    """Against the same fits, from jobs that are already read, with nothing written.
+
+    Both run at once, since the machine's speed drifts by more than they differ.
+    """
     paths = paths[: options.sample]
     places = (Path.cwd(), Path("sample"), 1, None)
     jobs = [BatchJob("", "scan.ctl", str(path), *places).open().job() for path in paths]
     run_job(jobs[0])
-    start = time.process_time()
-    for job in jobs:
-        run_job(job)
-    fits = time.process_time() - start
-    cpu = batch(paths, 1, "sample")[1]
+    with ThreadPoolExecutor() as pool:
+        beside, start = pool.submit(batch, paths, 1, "sample"), time.thread_time()
+        for job in jobs:
+            run_job(job)
+        fits, cpu = time.thread_time() - start, beside.result()[1]
     print(f"Fits alone {fits:.1f} CPU s; the batch {cpu:.1f}, or {cpu / fits - 1:.1%} more")
 
 
