@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,6 +56,11 @@ def read_record(folder: Path) -> Record | None:
     return None
 
 
+def is_finished(folder: Path, fingerprint: str) -> bool:
+    record = read_record(folder)
+    return record is not None and record.fingerprint == fingerprint
+
+
 def _stored_record(folder: Path) -> Record:
     fields = json.loads((folder / _RECORD).read_bytes())
     record = Record(*(fields[name] for name in Record._fields))
@@ -78,6 +83,19 @@ def clear_job(folder: Path) -> None:
         for name in (_RECORD, *names):
             (folder / name).unlink(missing_ok=True)
     remove_partial_files(folder)
+
+
+@contextmanager
+def sole_use(folder: Path) -> Iterator[None]:
+    """Waits for any worker of an earlier call, which on a cluster outlives its parent."""
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        with suppress(OSError):  # Windows, and some cluster file systems
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 class Shard(NamedTuple):

@@ -13,7 +13,7 @@ from ..control.opening import Changes
 from ..control.paths import NamedFile
 from ..data.errors import InputError, writing
 from ..data.limits import MAX_FILE_BYTES
-from .folder import Record, clear_job, job_folder, write_record
+from .folder import Record, clear_job, is_finished, job_folder, sole_use, write_record
 lazy from ..control.reader import Control
 lazy from ..control.yn00 import Yn00Control
 
@@ -64,7 +64,7 @@ def fingerprint(
 
 def run_batch_job(job: BatchJob) -> None:
     try:
-        with np.errstate(all="ignore"):
+        with sole_use(job.folder), np.errstate(all="ignore"):
             _run(job)
     except InputError, MemoryError:
         raise
@@ -77,10 +77,17 @@ def run_batch_job(job: BatchJob) -> None:
 
 def _run(job: BatchJob) -> None:
     folder = job.folder
-    clear_job(folder)
-    control = job.open()
+    try:
+        control = job.open()
+    except InputError:
+        clear_job(folder)
+        raise
     # Taken first: an input that changes during the run must not count as done.
     inputs = fingerprint(control, job.seed)
+    # A cluster repeats a job whose worker died before it could report.
+    if is_finished(folder, inputs):
+        return
+    clear_job(folder)
     run = run_control(control, threads=job.threads, seed=job.seed)
     paths = control.output.paths()
     names = [*(path.name for path in paths.values()), *run.more_files]

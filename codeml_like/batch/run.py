@@ -14,7 +14,7 @@ from ..data.messages import counted
 from ..runner.executors import Workers, outcomes
 from ..runner.progress import Bar
 from .finding import find_files, is_alignment, is_control, job_names
-from .folder import Shard, claimed, clear_tables, read_record, read_shards, write_shard
+from .folder import Shard, claimed, clear_tables, is_finished, read_shards, write_shard
 from .jobs import BatchJob, file_digest, fingerprint, run_batch_job
 from .summary import Finished, summarise
 
@@ -100,7 +100,6 @@ def _size_to_do(job: BatchJob, digest: Callable[[Path], str]) -> int:
         control = job.open()
     except InputError:
         return 1
-    record = read_record(job.folder)
-    if record and record.fingerprint == fingerprint(control, job.seed, digest):
+    if is_finished(job.folder, fingerprint(control, job.seed, digest)):
         return 0
     return 1 + sum(os.path.getsize(path) for path in control.inputs if os.path.isfile(path))

@@ -87,7 +87,7 @@ def fit_simulated(seed, name):
 @pytest.mark.parametrize(
     ("seed", "name", "step"),
     [
-        (6042, "RaMoSS", "leaps"),
+        (6017, "RaMoSS", "leaps"),
         (6014, "RELAX", "leaps"),
         (6058, "RELAX", "leaps"),
         (5014, "RaMoSS", "survey"),

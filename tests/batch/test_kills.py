@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,6 +17,7 @@ import pytest
 from batch.scanning import TEMPLATE, contents, lay_out, scan, stamps, table
 from running import COMMAND, pycodeml
 
+from codeml_like.batch.jobs import BatchJob, run_batch_job
 from codeml_like.data.errors import InputError
 from codeml_like.runner.executors import Workers, outcomes
 
@@ -110,6 +112,18 @@ def test_a_killed_parent_takes_its_workers_along_and_loses_nothing(tmp_path, uni
         until(lambda: not readers_of(tmp_path / "genes/g0.fa"))
     assert not (tmp_path / "out/summary.tsv").exists()
     assert finish(tmp_path) == uninterrupted
+
+
+def test_a_job_that_is_sent_twice_runs_once(tmp_path):
+    lay_out(tmp_path, 1)
+    job = BatchJob("g0", "scan.ctl", "genes/g0.fa", tmp_path, tmp_path / "out", 1, None)
+    with ThreadPoolExecutor() as pool:
+        both = [pool.submit(run_batch_job, job) for _ in range(2)]
+        wait(both, return_when=FIRST_COMPLETED)
+        first = stamps(tmp_path / "out")
+        assert [future.exception() for future in both] == [None, None]
+    run_batch_job(job)
+    assert stamps(tmp_path / "out") == first != {}
 
 
 def test_workers_live_long_and_are_replaced_when_they_die():
