@@ -25,6 +25,7 @@ import psutil
 from paml import CODEML, log_likelihoods
 from timing import PYCODEML, measure
 
+from codeml_like import read_result
 from codeml_like.analyses.run import run_job
 from codeml_like.batch.jobs import BatchJob
 
@@ -153,11 +154,6 @@ def codeml(paths, options):
     Path("codeml").mkdir(exist_ok=True)
     Path("codeml/tree").write_text(re.sub(r":[\d.]+", "", SPECIES).replace("#", " #") + "\n")
     ours = batch(paths, 1, "sample")[1]
-    fits = {
-        (row["job"], row[side]): float(row[f"lnL_{side}"])
-        for row in summary("sample")
-        for side in ("null", "alternative")
-    }
     for method in (0, 1):
         seconds, gains = 0, []
         for path in paths:
@@ -167,8 +163,8 @@ def codeml(paths, options):
                 Path("codeml/codeml.ctl").write_text(COMMON + files + keys)
                 seconds += measure([CODEML], "codeml")[0]
                 theirs += log_likelihoods(Path("codeml/mlc").read_text())
-            models = zip(("M0", "M1a", "M2a", "A_null", "A"), theirs, strict=True)
-            gains += [fits[path.stem, model] - total for model, total in models]
+            fits = read_result(Path("sample", path.stem, "mlc.json")).fits
+            gains += [fit["lnL"] - total for fit, total in zip(fits, theirs, strict=True)]
         print(
             f"codeml, method = {method}: {seconds:.0f} CPU s for {len(paths)} genes against "
             f"{ours:.2f}: {3600 * len(paths) / seconds:.1f} genes per core-hour, "
