@@ -100,9 +100,10 @@ class StaticAndSwitching(Covarion):
         """Let another of the gene's classes be the one that switches, or part the static ones."""
         weights, omegas = one_class_fewer(*self.site_classes(*values)[:2])
         weights, omegas = weights * 0.97 + 0.01, omegas + 1e-3
-        for switching, static in ((1, [0, 2]), (2, [0, 1])):
-            share, regimes = weights[static].sum(), omegas[switching] * np.array([0.01, 2])
-            yield share, weights[static] / share, omegas[static], (0.5, 0.5), regimes, 1.0
+        for switching, high, delta in ((1, 0.5, 1.0), (2, 0.5, 1.0), (2, 0.2, 20.0)):
+            static = np.arange(3) != switching
+            share, regimes = weights[static].sum(), omegas[switching] * np.array([0.01, 1 / high])
+            yield share, weights[static] / share, omegas[static], (1 - high, high), regimes, delta
         p_static, mean = np.clip(values[0], 0.02, 0.98), values[1] @ values[2]
         yield p_static, (0.1, 0.9), (mean / 100, 1.1 * mean), *values[3:]
         yield p_static, (0.9, 0.1), (0.9 * mean, 5 * mean), *values[3:]

@@ -129,7 +129,7 @@ def print_table(by_model):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--genes", type=int, default=200)
-    parser.add_argument("--first-seed", type=int, default=6000)
+    parser.add_argument("--first-seed", type=int, default=6100)
     parser.add_argument("--starts", type=int, default=30)
     parser.add_argument("--models", nargs="+", default=MODELS)
     parser.add_argument("--real", nargs="+", default=(), choices=PUBLISHED, help="whole genes")
