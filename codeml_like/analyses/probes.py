@@ -14,16 +14,22 @@ from .gene import Objective
 
 _LEAST_GAIN = 1e-4
 _MOST_STARTS = 2
+_LONGEST_SWITCHING_LEAP = 200.0  # in lnL
 
 
 def leaps(objective: Objective, summit: Summit) -> list[Values]:
     """The model's own suggestions, at the summit's synonymous times."""
     model, space, anchor = objective.model, objective.space, objective.anchor(summit.values)
     places = (model.named(own) for own in model.leaps(*model.own(model.tidy(summit.values))))
-    return [
+    starts = [
         space.bounded(objective.unanchored(space.bounded(summit.values | place), anchor))
         for place in places
     ]
+    if not model.has_switching:
+        return starts
+    # These climbs are dear, and data that tell the classes so far apart do not confuse them.
+    lowest = summit.log_likelihood - _LONGEST_SWITCHING_LEAP
+    return [start for start in starts if objective.evaluate(start, SINGLE)[0] > lowest]
 
 
 def promising_probes(objective: Objective, summit: Summit) -> list[Values]:

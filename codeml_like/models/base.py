@@ -114,7 +114,7 @@ class CodonModel:
         yield from ()
 
     def leaps(self, *values: Number) -> Iterator[Sequence[Any]]:
-        """Values to climb from once these are the best, however low they start."""
+        """Values to climb from once these are the best, although they start lower."""
         yield from ()
 
     def nulls(self) -> Iterator[Null]:

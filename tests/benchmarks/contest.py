@@ -44,10 +44,15 @@ def print_headings(labels, figures):
     print("|---" * len(labels) + "|--:" * len(figures) + "|")
 
 
+def _afresh(command, folder):
+    (folder / "mlc.replicates").unlink(missing_ok=True)
+    return measure(command, folder)
+
+
 def contest(folder, peers, limit):
     """The cells under HEADINGS. The ratio is to the drop-in form."""
     shutil.rmtree(folder / "batch", ignore_errors=True)
-    seconds, megabytes = zip(*(measure(command, folder) for command in _INTERFACES), strict=True)
+    seconds, megabytes = zip(*(_afresh(command, folder) for command in _INTERFACES), strict=True)
     cells = [f"{time:.2f}" for time in seconds]
     cells += [f"{megabytes[0]:.0f}", (folder / "evaluations").read_text()]
     ours = log_likelihoods((folder / "mlc").read_text()) if peers else []

@@ -70,6 +70,17 @@ def lay_out(source, folder, keys):
     write_control(folder, common | keys)
 
 
+def without_partial_codons(source):
+    """IQ-TREE takes a codon with one unknown base for a gap, so all programs get gaps."""
+
+    def whole(codon):
+        return codon[0] if set(codon[0]) <= set("ACGT") else "---"
+
+    lines = source.fasta.splitlines(keepends=True)
+    lines[1::2] = (re.sub("...", whole, line) for line in lines[1::2])
+    return source._replace(fasta="".join(lines))
+
+
 def name_of(gene):
     if isinstance(gene, str):
         return gene
@@ -88,6 +99,7 @@ def main():
         if not analyses or (isinstance(gene, str) and not SHARED.exists()):
             continue
         source = published(gene) if isinstance(gene, str) else StudyGene(*gene.simulate())
+        source = without_partial_codons(source)
         alignment, tree = source.read()
         for analysis in analyses:
             rivals, share = peers.BOTH_METHODS * (analysis in IN_CODEML), ""
