@@ -38,7 +38,7 @@ OUR_OWN = {
     "RELAX": {"models": "RELAX_null RELAX", "CodonFreq": "CF3x4MG", "hkyREV": 1},
     "RaMoSS": {"models": "RaMoSS"},
     "load": {"models": "M0 M0wDT", "analysis": "load"},
-    "bootstrap": {"models": "A_null A", "analysis": "parametric-bootstrap", "replicates": 100},
+    "bootstrap": {"models": "A_null A", "analysis": "parametric-bootstrap", "replicates": 20},
     "Goldman-Cox": {"models": "HKY+G", "seqtype": 0, "analysis": "goldman-cox"},
 }
 GENES = {
