@@ -7,16 +7,19 @@ from ..engine.curvature import Curvature, Lesson
 from ..engine.optimiser import TOLERANCE, Climb, Summit
 from ..engine.parameters import LENGTHS, Values
 from ..models.site import OneRatio
-from .ascents import ROUGH, Likeness
+from .ascents import AGREEMENT, ROUGH, Likeness, height
 from .divergence import divergence
 from .gene import Gene, Objective
 from .omega_table import OmegaLikeness, OmegaTables
 from .rate_table import RateLikeness, RateTable
 from .results import OneRatioSummary
 
+_EMPTY, _ROOM = 0.1, 1.0  # substitutions on a branch, in the whole gene
+_MANY_EMPTY = 30
+
 
 class Baseline:
-    """M0, which has one optimum. It is fitted when first needed."""
+    """M0, fitted when first needed."""
 
     def __init__(self, gene: Gene, first_guesses: Sequence[Values], is_exact: bool) -> None:
         self._first_guesses = first_guesses
@@ -29,8 +32,21 @@ class Baseline:
         guesses = [objective.space.bounded(guess) for guess in self._first_guesses]
         if len(guesses) > 1:
             guesses.sort(key=lambda guess: -objective.evaluate(guess).log_likelihood)
+        summit, climb = self._climb(guesses[0])
+        n_sites = objective.gene.patterns.counts.sum()
+        n_empty = (summit.values[LENGTHS] * n_sites < _EMPTY).sum()
+        if n_empty < _MANY_EMPTY or not objective.lengths_are_free:
+            return summit, climb
+        # Among empty branches, equally short histories are separate optima. Parsimony has
+        # picked one, and lengths with room on every branch leave the choice to the likelihood.
+        roomy = guesses[0] | {LENGTHS: guesses[0][LENGTHS] + _ROOM / n_sites}
+        other = self._climb(objective.space.bounded(roomy))
+        return other if height(other[0]) > height(summit) + AGREEMENT else (summit, climb)
+
+    def _climb(self, start: Values) -> tuple[Summit, Climb]:
+        objective = self.objective
         curvature = Curvature(objective.space, objective.gene.patterns.counts)
-        climb = Climb(objective.evaluate, objective.space, curvature, guesses[0])
+        climb = Climb(objective.evaluate, objective.space, curvature, start)
         summit = climb.run(self._tolerance)
         return summit._replace(values=objective.unanchored(summit.values, None)), climb
 

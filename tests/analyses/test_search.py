@@ -113,6 +113,16 @@ def test_a_finished_search_frees_its_memory_without_the_collector(name):
         gc.enable()
 
 
+def test_a_tree_of_many_empty_branches_is_not_left_at_parsimony_s_history(monkeypatch):
+    random = np.random.default_rng(5)
+    newick = genes.random_newick(random, 100, 0.04)
+    alignment = genes.read_alignment(genes.simulate(random, newick, 30))
+    gene = genes.make_gene(alignment, genes.read_tree(newick, alignment.names))
+    found = genes.make_search(alignment, gene).baseline.log_likelihood
+    monkeypatch.setattr("codeml_like.analyses.baseline._MANY_EMPTY", 10**6)
+    assert found > genes.make_search(alignment, gene).baseline.log_likelihood + 0.1
+
+
 @pytest.mark.parametrize("name", ["CLM3", "RaMoSS"])
 def test_switching_values_come_back_from_their_classes(name):
     _, objective = prepared(name)
