@@ -36,8 +36,10 @@ def main():
         y = np.array([float(row[theirs].removeprefix("over ")) for row in rows])
         stopped = np.array([row[theirs].startswith("over") for row in rows])
         axes.scatter(x[~stopped], y[~stopped], 22, f"C{number}", label=label)
-        axes.scatter(x[stopped], y[stopped], 26, "none", "^", edgecolors=f"C{number}")
-    axes.scatter([], [], 26, "none", "^", edgecolors="grey", label="The peer was stopped here")
+        axes.scatter(x[stopped], y[stopped], 26, "none", marker="^", edgecolors=f"C{number}")
+    axes.scatter(
+        [], [], 26, "none", marker="^", edgecolors="grey", label="The peer was stopped here"
+    )
     for ratio in (1, 10, 100, 1000):
         axes.plot([0.1, 30], [0.1 * ratio, 30 * ratio], color="0.8", linewidth=0.8, zorder=0)
         axes.text(0.102, 0.115 * ratio, f"{ratio}x", color="0.4")
