@@ -7,7 +7,7 @@ import numpy as np
 
 from .errors import InputError
 from .messages import quoted
-from .names import QUOTED, match_names, suggestion, unquoted
+from .names import QUOTED, in_quotes, match_names, suggestion, unquoted
 from .tree import Tree
 
 
@@ -42,10 +42,8 @@ def label_clade(tree: Tree, chosen: np.ndarray, kind: str, spec: str) -> Tree:
     stem, is_below = stem_of(tree, chosen, spec)
     labels = np.zeros_like(tree.labels)
     if kind == "clade":
-        tips_so_far = np.cumsum(tree.children < tree.n_tips)
-        tips_before = tips_so_far[stem - 1] if stem else 0
-        n_tips = tree.sum_below(np.ones_like(chosen))[stem]
-        labels[stem : int(np.searchsorted(tips_so_far, tips_before + n_tips)) + 1] = 1
+        (last,) = np.flatnonzero(tree.children == tree.tips_below(stem)[-1])
+        labels[stem : last + 1] = 1
         if not is_below:
             labels = 1 - labels
     labels[stem] = 1
@@ -74,7 +72,7 @@ def labelled_branches(tree: Tree, names: Sequence[str]) -> dict[int, list[str]]:
 def _protected(name: str) -> str:
     if name == name.strip() and not set(name) & set(",()'\"#*"):
         return name
-    return "'" + name.replace("'", "''") + "'"
+    return in_quotes(name)
 
 
 def parse_foreground(spec: str) -> tuple[str, list[str]]:

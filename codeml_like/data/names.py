@@ -16,6 +16,10 @@ def unquoted(word: str) -> str:
     return word
 
 
+def in_quotes(name: str) -> str:
+    return "'" + name.replace("'", "''") + "'"
+
+
 def _first_word(name: str) -> str:
     return (name.split() or [""])[0]
 

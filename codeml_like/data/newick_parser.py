@@ -7,16 +7,16 @@ from .errors import InputError
 from .limits import MAX_LABEL, MAX_TREE_NODES, check_limit
 from .messages import at_offset, excerpt
 from .names import QUOTED, unquoted
+from .text import NUMBER
 
 COMMENT = r"\[[^\[\]]*(?:\[[^\[\]]*\][^\[\]]*)*\]"
-_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _AFTER_GAP = r"(?<![^\s(),\]])"  # a quote inside a word, as in 5'UTR, opens nothing
 
 # Punctuation of the tree, or a stretch in which punctuation means nothing.
 _STRUCTURE = re.compile(rf"{COMMENT}|\{{[^{{}}()]*\}}|{_AFTER_GAP}(?:{QUOTED})|[(),;\[]")
 # One item of what follows a name or a closing bracket.
 _ITEM = re.compile(
-    rf"(?P<sign>[:#$])\s*(?:{COMMENT}\s*)*(?P<number>{_NUMBER})?|(?P<comment>{COMMENT})"
+    rf"(?P<sign>[:#$])\s*(?:{COMMENT}\s*)*(?P<number>{NUMBER})?|(?P<comment>{COMMENT})"
     rf"|\{{(?P<set>[^{{}}]*)\}}|(?P<quoted>{QUOTED})|[^\s:#$\[{{'\"]+|\S"
 )
 _NAME_ENDS = ":#${[@"
@@ -164,7 +164,7 @@ def _refuse_decimal_comma(tip: Node, text: str, names: Container[str]) -> None:
     """In `a:0,25` the digits after the comma would pass for another tip."""
     if tip.name[0].isdigit() and tip.length is None and tip.name not in names:
         before = re.search(r":\s*-?[0-9]+,$", text[max(0, tip.offset - 20) : tip.offset])
-        if before and re.fullmatch(_NUMBER, tip.name):
+        if before and re.fullmatch(NUMBER, tip.name):
             length = excerpt(before[0][1:] + tip.name)
             raise _NodeError(f"the length {length} has a decimal comma. Write it with a point")
 
@@ -172,7 +172,7 @@ def _refuse_decimal_comma(tip: Node, text: str, names: Container[str]) -> None:
 def _annotate(node: Node, written: str) -> None:
     """Take the length, labels and age. Support values, node names and comments are passed over."""
     if "@" in written or "=" in written:
-        age = re.search(rf"(?:^|[\s'\"\d])[@=]\s*({_NUMBER})", re.sub(COMMENT, "", written))
+        age = re.search(rf"(?:^|[\s'\"\d])[@=]\s*({NUMBER})", re.sub(COMMENT, "", written))
         node.age = float(age[1]) if age else node.age
     for item in _ITEM.finditer(written):
         if item["sign"]:

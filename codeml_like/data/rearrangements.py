@@ -136,11 +136,9 @@ def midpoint_branch(tree: Tree, lengths: np.ndarray) -> int:
 
 def smaller_side(tree: Tree, branch: int) -> tuple[int, ...]:
     """The tips on the side of a branch that has fewer of them."""
-    tips = tree.children[tree.children < tree.n_tips]
-    first = int((tree.children[:branch] < tree.n_tips).sum())
-    end = first + int(tree.sum_below(np.ones(tree.n_tips))[branch])
-    sides = tips[first:end].tolist(), tips[:first].tolist() + tips[end:].tolist()
-    return tuple(sorted(min(sides, key=len)))
+    below = set(tree.tips_below(branch).tolist())
+    others = set(tree.children[tree.children < tree.n_tips].tolist()) - below
+    return tuple(sorted(min(below, others, key=len)))
 
 
 def _on_new_branch(tree: Tree, sisters: list[int], share: float) -> Tree:

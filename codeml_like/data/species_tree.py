@@ -18,7 +18,7 @@ def carry_foreground(species: Tree, gene: Tree, spec: str, warn: Warn) -> Tree:
     stem, is_below = stem_of(species, taxa_mask(taxa, names), spec)
     rows = np.array(match_names(own_names, names))
     is_present = np.isin(np.arange(len(names)), rows)
-    is_inside = _tips_below(species, stem) == is_below
+    is_inside = np.isin(np.arange(len(names)), species.tips_below(stem)) == is_below
     inner, outer = (species.children[stem], species.parents[stem])[:: 1 if is_below else -1]
 
     lacks = f"this gene has no sequence for {_absent(names, is_inside & ~is_present)}"
@@ -37,12 +37,6 @@ def carry_foreground(species: Tree, gene: Tree, spec: str, warn: Warn) -> Tree:
             "next branch outside that clade."
         )
     return label_clade(gene, is_inside[rows], kind, spec)
-
-
-def _tips_below(tree: Tree, branch: int) -> np.ndarray:
-    tips = tree.children[branch:][tree.children[branch:] < tree.n_tips]
-    n_below = tree.sum_below(np.ones(tree.n_tips, dtype=int))[branch]
-    return np.isin(np.arange(tree.n_tips), tips[:n_below])
 
 
 def _is_kept(tree: Tree, node: int, stem: int, is_present: np.ndarray) -> bool:

@@ -8,7 +8,7 @@ from .errors import InputError
 from .limits import MAX_FILE_BYTES, check_limit
 from .messages import at_line
 
-_NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
+NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _REMEDY = "Save it as plain, uncompressed text in UTF-8."
 
 
@@ -36,7 +36,7 @@ def read_text(path: Path, source: str, limit: int = MAX_FILE_BYTES, errors: str 
 
 def parse_number(word: str) -> float | None:
     word = word.replace("\N{MINUS SIGN}", "-")
-    return float(word) if re.fullmatch(_NUMBER, word) and isfinite(float(word)) else None
+    return float(word) if re.fullmatch(NUMBER, word) and isfinite(float(word)) else None
 
 
 def is_count(word: str) -> bool:

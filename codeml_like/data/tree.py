@@ -43,6 +43,11 @@ class Tree(NamedTuple):
             sums[parent] += sums[child]
         return np.array(sums)[self.children]
 
+    def tips_below(self, branch: int) -> np.ndarray:
+        """In pre-order."""
+        later = self.children[branch:]
+        return later[later < self.n_tips][: self.sum_below(np.ones(self.n_tips, dtype=int))[branch]]
+
     def unrooted(self) -> Tree:
         """With the two branches at a root joined. The first inner node among them goes."""
         at_root = np.flatnonzero(self.parents == self.root)

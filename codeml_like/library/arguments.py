@@ -14,7 +14,7 @@ from ..control.reader import Control
 from ..control.syntax import KEYS, Settings
 from ..data.errors import InputError
 from ..data.messages import quoted
-from ..data.names import suggestion
+from ..data.names import in_quotes, suggestion
 from ..models.custom import SiteModel
 from ..models.nucleotide import choose_nucleotide_model
 from .inputs import AlignmentLike, TreeLike, alignment_file, tree_file
@@ -176,7 +176,7 @@ def _text(key: str, value: Any) -> str:
         path = os.fspath(value)
         return f'"{path}"' if "'" in path else f"'{path}'"
     if key in ("outgroup", "taxa") and (key == "outgroup" or not isinstance(value, str)):
-        return ", ".join("'" + str(name).replace("'", "''") + "'" for name in _items(value))
+        return ", ".join(in_quotes(str(name)) for name in _items(value))
     if isinstance(value, Mapping):
         return ", ".join(f"{name} {_text(key, numbers)}" for name, numbers in value.items())
     if key == "tests":

@@ -11,6 +11,7 @@ from ..control.paths import NamedFile
 from ..data.alignment_reader import read_alignments
 from ..data.errors import InputError
 from ..data.messages import counted, quoted
+from ..data.names import in_quotes
 from ..data.tree_reader import read_tip_names
 from ..reports.files import write_files
 from .messages import OBJECTS, plain_errors, reworded
@@ -168,7 +169,7 @@ def _newick(root: Any) -> Iterator[str]:
         if isinstance(clade, str):
             yield clade
             continue
-        text = "'" + _checked_name(str(clade.name)).replace("'", "''") + "'" if clade.name else ""
+        text = in_quotes(_checked_name(str(clade.name))) if clade.name else ""
         comment = getattr(clade, "comment", None)
         if comment and not re.search(r"[\[\]]", comment):
             text += f"[{comment}]"
