@@ -6,7 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..data.errors import InputError, writing
-from .options import OutputOptions, is_stream
+from .options import SUFFIXES, OutputOptions, is_stream
+
+# How pycodeml starts each of the files beside an outfile.
+_STARTS = (b'{"format": ', (b"pycodeml ", b"Alignment:  "), b"dataset\ttree\t", b">node")
 
 
 def _is_input(path: Path, inputs: Sequence[Path]) -> bool:
@@ -51,10 +54,23 @@ def check_paths(paths: Iterable[Path], inputs: Sequence[Path]) -> None:
             raise obstacle
 
 
+def _other_results(options: OutputOptions) -> dict[str, Path]:
+    """What another kind of run left beside the outfile, which would pass for this run's."""
+    found = {}
+    for suffix, start in zip(SUFFIXES, _STARTS, strict=True):
+        path = Path(f"{options.outfile}{suffix}")
+        if suffix in options.side_files or is_stream(options.outfile) or is_stream(path):
+            continue
+        with suppress(OSError), path.open("rb") as file:
+            if file.read(20).startswith(start):
+                found[suffix] = path
+    return found
+
+
 def clear_outputs(options: OutputOptions, inputs: Sequence[Path]) -> None:
     """Remove what an earlier run left, and leave an empty main file, as pipelines expect."""
     _check_outfile(options, inputs)
-    for name, path in reversed(options.paths().items()):
+    for name, path in reversed((_other_results(options) | options.paths()).items()):
         if is_stream(path) or _is_input(path, inputs):
             continue
         with writing(path):
