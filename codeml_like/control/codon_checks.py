@@ -5,7 +5,6 @@ from ..analyses.ratio_tests import nesting
 from ..analyses.results import Setting
 from ..analyses.tree_fits import settings_of
 from ..data.alignment import CodonAlignment
-from ..data.errors import InputError
 from ..data.limits import MAX_CLADES, check_limit
 from ..data.messages import Warn
 from ..data.tree import Tree
@@ -18,10 +17,8 @@ lazy from ..analyses.tree_search import check_search
 def check_against_data(settings: Settings, job: Job, warn: Warn) -> None:
     for dataset in job.datasets:
         if job.search:
-            try:
+            with settings.blaming("runmode"):
                 check_search(job.search, len(dataset.alignment.names))
-            except InputError as error:
-                raise settings.error("runmode", str(error)) from None
         if dataset.alignment.n_partitions > 1:
             _check_partitions(settings, job, dataset.alignment)
         for tree in dataset.trees:

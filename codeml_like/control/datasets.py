@@ -179,13 +179,11 @@ class DatasetReader:
 
     def _labelled(self, tree: Tree, written: WrittenTree, names: Sequence[str]) -> Tree:
         spec, species = self._settings.text("foreground"), tip_names(written)
-        try:
+        with self._settings.blaming("foreground"):
             if self._has_species_tree and len(species) > len(names):
                 whole = build_tree(written, species, lambda _: None)
                 return carry_foreground(whole, tree, spec, self._warn)
             return label_foreground(tree, names, spec)
-        except InputError as error:
-            raise self._settings.error("foreground", str(error)) from None
 
     def _check_clock(self, tree: Tree, timing: str) -> None:
         if timing == "local clock" and (tree.labels.all() or not tree.labels.any()):

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Sequence
 
-from ..data.errors import InputError
 from ..data.messages import Warn, quoted
 from ..data.text import parse_number
 from ..models.catalogue import (
@@ -110,10 +109,8 @@ def _names(text: str) -> list[str]:
 
 
 def _choose(settings: Settings, key: str, name: str) -> ModelChoice:
-    try:
+    with settings.blaming(key):
         return choose_model(name)
-    except InputError as error:
-        raise settings.error(key, str(error)) from None
 
 
 def _site_model_numbers(settings: Settings, warn: Warn) -> list[int]:
@@ -150,10 +147,8 @@ def _paml_models(settings: Settings, pairwise: bool, warn: Warn) -> tuple[ModelC
         choice = ModelChoice(_FAMILIES[branch_model, number])
         if (count := paml_class_count(choice, is_listed=len(numbers) > 1)) is not None:
             n_classes = count or settings.integer("ncatG", 4)
-            try:
+            with settings.blaming("ncatG"):
                 choice = with_classes(choice, n_classes)
-            except InputError as error:
-                raise settings.error("ncatG", str(error)) from None
         choices.append(choice)
     return tuple(choices)
 

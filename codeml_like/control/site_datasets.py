@@ -105,10 +105,8 @@ def _check(job: SiteJob, alignment: SiteAlignment, settings: Settings) -> None:
             "Mgene", f"pairs take one partition, and {alignment.source} has several. Set Mgene = 1."
         )
     if job.search:
-        try:
+        with settings.blaming("runmode"):
             check_search(job.search, len(alignment.names))
-        except InputError as error:
-            raise settings.error("runmode", str(error)) from None
     if job.embedding:
         check_embedding(alignment, job.embedding)
 
@@ -130,9 +128,7 @@ def _outgroup(job: SiteJob, settings: Settings) -> tuple[int, ...]:
             raise settings.error("outgroup", problem)
         rows.append(row)
     trees: list[Tree] = [tree for dataset in job.datasets for tree in dataset.trees]
-    try:
+    with settings.blaming("outgroup"):
         for tree in trees:
             check_outgroup(tree, tuple(rows))
-    except InputError as error:
-        raise settings.error("outgroup", str(error)) from None
     return tuple(rows)

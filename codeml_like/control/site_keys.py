@@ -5,7 +5,6 @@ from functools import partial
 
 from ..analyses.boundary_tests import is_nested
 from ..analyses.site_job import SiteJob, SiteOptions
-from ..data.errors import InputError
 from ..data.genetic_code import N_CODES
 from ..data.messages import Warn
 from ..models.chains import SiteModel
@@ -138,10 +137,8 @@ def model_names(settings: Settings, warn: Warn) -> list[str]:
 
 def _named(settings: Settings, key: str, name: str) -> SiteModel:
     n_gamma = gamma_classes(settings, name)
-    try:
+    with settings.blaming(key):
         model = choose_nucleotide_model(name, n_gamma)
-    except InputError as error:
-        raise settings.error(key, str(error)) from None
     if model.family in WITH_KAPPA and settings.flag("fix_kappa"):
         model = model._replace(fixed_kappa=settings.number("kappa", 5, 0, 1e4))
     if model.n_gamma:

@@ -1,7 +1,8 @@
 """The grammar of a control file: `key = value` lines with comments."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from ..data.errors import InputError
@@ -88,6 +89,14 @@ class Settings:
     def error(self, key: str, problem: str) -> InputError:
         return InputError(self.about(key, problem))
 
+    @contextmanager
+    def blaming(self, key: str) -> Iterator[None]:
+        """Report any mistake as one in this setting."""
+        try:
+            yield
+        except InputError as error:
+            raise self.error(key, str(error)) from None
+
     def about(self, key: str, remark: str) -> str:
         """A message that starts with the place and the setting."""
         if key not in self._lines:
@@ -107,6 +116,10 @@ class Settings:
         if not words:
             raise self.error(key, "the value is missing.")
         return words
+
+    def first_number(self, key: str) -> float | None:
+        """None if the value does not start with one. Nothing is refused."""
+        return parse_number([*self.text(key).replace(";", " ").split(), ""][0])
 
     def number(self, key: str, default: float, lowest: float, highest: float) -> float:
         if key not in self._lines:
