@@ -5,15 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..analyses.results import LEVEL
 from ..engine.parameters import LENGTHS
-from .conclusions import (
-    Evidence,
-    Fields,
-    confident_sites,
-    is_significant,
-    key_of,
-    tests_selection,
-)
+from .conclusions import Evidence, Fields, confident_sites, key_of, tests_selection
 
 type Row = dict[str, Any]
 
@@ -64,7 +58,8 @@ def _test(evidence: Evidence, test: Fields) -> Row:
         "lnL_null": null["lnL"],
         "converged": null["converged"] and fit["converged"],
         "estimates_null": _estimates(null),
-        "doubt": " ".join(evidence.objections(test)) if is_significant(test) else None,
+        # Not by Holm's p: the q-values come from the raw one.
+        "doubt": " ".join(evidence.objections(test)) if test["p_value"] < LEVEL else None,
     }
 
 

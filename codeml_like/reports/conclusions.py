@@ -128,7 +128,7 @@ class Evidence:
             reasons += [
                 f"{self.contrast(other)}, which tests the same model, is not significant."
                 for other in self._tests_of[key_of(fit)]
-                if tests_selection(other) and not is_significant(other)
+                if other is not test and tests_selection(other) and not is_significant(other)
             ]
         return reasons
 

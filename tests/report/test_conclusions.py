@@ -2,6 +2,7 @@
 
 import pytest
 
+from codeml_like.reports.batch_rows import job_rows
 from codeml_like.reports.conclusions import CAUTION, FOUND, NOT_FOUND, Evidence
 from codeml_like.reports.findings import findings
 
@@ -44,6 +45,18 @@ def test_a_flaw_withholds_the_sites(parts, flaw):
     assert evidence.finding(test).tone == (NOT_FOUND if flaw in ("p", "holm") else CAUTION)
     assert evidence.site_doubt(fit)
     assert not any("selected" in text for found in findings(evidence) for text in found.details)
+
+
+def test_a_batch_doubts_a_test_by_its_raw_p_value(parts, result):
+    def doubt():
+        rows = job_rows("gene", None, result).summary
+        return next(row["doubt"] for row in rows if row["alternative"] == "A")
+
+    _, test, null, _ = parts
+    test |= {"p_value": 0.01, "p_value_holm": 0.2}
+    assert not doubt()
+    null["converged"] = False
+    assert doubt() == "A_null did not converge, so the gain may be overstated."
 
 
 def test_sites_without_a_test_are_not_selected(parts):
