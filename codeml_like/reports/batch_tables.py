@@ -27,6 +27,7 @@ _SITE_COLUMNS = (
     "job dataset tree foreground model method site column residue probability q_value"
 ).split()
 _SIX_DECIMALS = ("lnL_null", "lnL_alternative", "statistic")
+_NUMBERS = (*_SIX_DECIMALS, "p_value", "q_value", "prd")
 
 
 def write_tables(
@@ -91,12 +92,14 @@ def read_summary(folder: Path) -> list[dict[str, str]]:
     header, *lines = read_text(folder / SUMMARY, source).rstrip("\n").split("\n")
     columns, rows = header.split("\t"), []
     for index, line in enumerate(lines, 1):
-        cells = line.split("\t")
-        if len(cells) != len(columns):
+        try:
+            row = dict(zip(columns, line.split("\t"), strict=True))
+            for name in _NUMBERS:
+                float(row.get(name) or 0)
+        except ValueError:
             raise InputError(
                 f"{at_line(source, index)}: this is not a row as pycodeml writes it. Repeat the "
                 "batch's command, which writes the table anew."
-            )
-        row = dict(zip(columns, cells, strict=True))
+            ) from None
         rows.append(row | {name: text_of_cell(row[name]) for name in TEXT_COLUMNS if name in row})
     return rows

@@ -69,6 +69,14 @@ def test_many_data_sets_are_counted_and_a_few_shown(result, tmp_path, monkeypatc
     assert "Data set 201" in text and "Data set 1\n" not in text
 
 
+def test_data_sets_in_doubt_count_as_significant(result, tmp_path, monkeypatch):
+    monkeypatch.setattr("codeml_like.reports.html.result_page._MOST_IN_FULL", 0)
+    sound = result["datasets"][0]
+    doubted = sound | {"fits": [fit | {"converged": False} for fit in sound["fits"]]}
+    text = report_of(stored(tmp_path, result | {"datasets": [doubted, sound, doubted]})).text
+    assert "A_null : A is significant in 3 of 3 data sets, but in doubt in 2 of those." in text
+
+
 @pytest.mark.parametrize(
     ("data", "settings", "tree", "expected"),
     [
@@ -119,6 +127,13 @@ def test_a_batch_tells_discoveries_doubts_and_failures(tmp_path):
     assert any("(A_null : A) is significant in 2 of 3 jobs" in text for text in texts)
     assert {"Strongest first: sound.", "FAILED: a stop codon", "771"} <= set(texts)
     assert not {"772", "773"} & set(texts)
+
+
+@pytest.mark.parametrize("column", ["p_value", "q_value", "statistic", "prd", "lnL_alternative"])
+def test_a_batch_with_a_damaged_number_is_refused(tmp_path, column):
+    write_batch(tmp_path, [{"job": "gene", "null": None, column: "0,02"}])
+    with pytest.raises(InputError, match="line 2: this is not a row as pycodeml writes it"):
+        report_of(tmp_path)
 
 
 def test_only_an_earlier_report_is_replaced(result, tmp_path):

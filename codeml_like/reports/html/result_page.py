@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ...data.foreground import labelled_branches
 from ...data.messages import counted, listed
-from ..conclusions import CAUTION, FOUND, NOTE, Evidence, Finding, deciding_p
+from ..conclusions import CAUTION, FOUND, NOTE, Evidence, Finding, deciding_p, is_significant
 from ..findings import findings
 from ..stored import outfile_of, read_result
 from .adequacy import adequacy_blocks
@@ -119,15 +119,20 @@ def _tallies(datasets: Sequence[Evidence]) -> Iterator[Finding]:
         headline = f"The results of {counted(len(doubtful), 'data set')} need caution."
         yield Finding(CAUTION, headline, [f"See the table below for {listed(doubtful)}."])
     tested: Counter[str] = Counter()
-    found: Counter[str] = Counter()
+    significant: Counter[str] = Counter()
+    sound: Counter[str] = Counter()
     for own in datasets:
         tests = [(f"{t['null']} : {t['alternative']}", t) for t in own.dataset["tests"]]
         tested.update(dict.fromkeys((contrast for contrast, _ in tests), 1))
-        found.update({contrast for contrast, test in tests if own.finding(test).tone == FOUND})
+        significant.update({contrast for contrast, test in tests if is_significant(test)})
+        sound.update({contrast for contrast, test in tests if own.finding(test).tone == FOUND})
     for contrast, count in tested.items():
+        share = f"{significant[contrast]} of {counted(count, 'data set')}"
+        if n_doubted := significant[contrast] - sound[contrast]:
+            share += f", but in doubt in {n_doubted} of those"
         yield Finding(
             NOTE,
-            f"{contrast} is significant in {found[contrast]} of {counted(count, 'data set')}.",
+            f"{contrast} is significant in {share}.",
             [
                 "This is not corrected for the number of data sets: by chance alone, up to one in "
                 "20 would be. pycodeml batch gives q-values."
