@@ -7,7 +7,7 @@ import numpy as np
 from ..data.newick import format_newick
 from ..data.tree import Tree
 from .byte_tables import in_groups
-from .text import row
+from .text import newick_names, row
 
 
 def bootstrap_samples(
@@ -30,9 +30,4 @@ def gene_trees(trees: Sequence[Tree]) -> Iterator[str]:
     yield f"\n{trees[0].n_tips}  {len(trees)}\n"
     for tree in trees:
         marks = [f" #{label}" if label else "" for label in tree.labels.tolist()]
-        yield format_newick(tree, list(map(newick_name, tree.tip_names)), marks) + "\n"
-
-
-def newick_name(name: str) -> str:
-    is_odd = name.isdigit() or set(name) & set("(),:;[]#$@{}")
-    return "'" + name.replace("'", "''") + "'" if is_odd else name
+        yield format_newick(tree, newick_names(tree.tip_names), marks) + "\n"

@@ -12,7 +12,7 @@ from ..data.newick import format_newick
 from ..data.sites import SiteAlignment
 from ..data.tree import Tree
 from .options import OutputOptions
-from .text import tip_names
+from .text import newick_names
 
 _LENGTHS = {
     "ignore": "estimated",
@@ -95,6 +95,7 @@ def _trees(
         )
         if tree.n_tips <= _MOST_TIPS_SHOWN:
             marks = [f" #{label}" if label else "" for label in tree.labels.tolist()]
-            yield " " * 12 + format_newick(tree, tip_names(alignment, tree), marks)
+            names = newick_names(tree.tip_names or alignment.names)
+            yield " " * 12 + format_newick(tree, names, marks)
         for label, branches in labelled_branches(tree, alignment.names).items():
             yield f"Label #{label}:".ljust(12) + listed(branches)

@@ -21,7 +21,7 @@ from ..analyses.support import branch_numbers
 from ..data.alignment import CodonAlignment
 from ..data.errors import InputError
 from ..engine.parameters import LENGTHS
-from .text import divergence_fields, first_residues, site_posteriors, tip_names, with_lengths
+from .text import divergence_fields, first_residues, newick_names, site_posteriors, with_lengths
 lazy from ..analyses.site_results import SiteDatasetResult
 lazy from ..data.sites import SiteAlignment
 lazy from .adequacy_report import adequacy_json
@@ -134,6 +134,7 @@ def _pairs(dataset: DatasetResult) -> Any:
 
 def common_fit(alignment: CodonAlignment | SiteAlignment, fit: AnyFit) -> dict[str, Any]:
     tree = fit.setting.tree
+    names = newick_names(tree.tip_names or alignment.names)
     return {
         "model": fit.model.name,
         "tree": fit.setting.number,
@@ -148,7 +149,7 @@ def common_fit(alignment: CodonAlignment | SiteAlignment, fit: AnyFit) -> dict[s
         "parameters": fit.values,
         "estimated": fit.estimated,
         "tree_length": fit.values[LENGTHS].sum(),
-        "newick": with_lengths(tree, tip_names(alignment, tree), fit.values[LENGTHS]),
+        "newick": with_lengths(tree, names, fit.values[LENGTHS]),
         "branches": branch_numbers(tree),
         "branch_labels": tree.labels,
         "citation": fit.model.citation,

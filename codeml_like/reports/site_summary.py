@@ -8,7 +8,7 @@ from .conclusions import Evidence
 from .findings import conclusion_lines
 from .site_json import site_dataset_fields
 from .summary_tables import citations, cut, estimates, finished, models_table, tests_table
-from .text import tip_names, topology
+from .text import newick_names, topology
 lazy from .adequacy_report import adequacy_sections
 lazy from .embedding_report import embedding_sections
 lazy from .load_summary import bootstrap_table
@@ -50,7 +50,7 @@ def _sections(result: SiteDatasetResult, brief: bool) -> list[list[str]]:
         sections.insert(0, cut(conclusion_lines(evidence, brief), brief))
     if result.search:
         tree = result.search.tree
-        names_of_tips = tip_names(result.dataset.alignment, tree)
+        names_of_tips = newick_names(tree.tip_names or result.dataset.alignment.names)
         sections.append(["Best tree found", topology(tree, names_of_tips)])
     if result.bootstrap:
         sections.append(bootstrap_table(result.bootstrap, several_trees))

@@ -1,5 +1,6 @@
 """Small pieces of layout that several files share."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -15,6 +16,8 @@ lazy from ..data.sites import SiteAlignment
 
 # Parsers need the version at once after these first words, and no bracket inside.
 VERSION = f"(in paml version 4.10 output format, written by pycodeml {__version__})"
+# A number would be read as a row of the alignment. A quote counts only at the start of a word.
+_NEEDS_QUOTES = re.compile(r"""^\d+$|[(),:;\[\]#$@{}]|(?<!\S)['"]""")
 
 
 def row(form: str, numbers: Sequence | np.ndarray) -> str:
@@ -44,12 +47,19 @@ def first_residues(alignment: CodonAlignment) -> list[str]:
     return [letters[code] for code in alignment.codons[0].tolist()]
 
 
+def _quoted(name: str) -> str:
+    return "'" + name.replace("'", "''") + "'"
+
+
+def newick_names(names: Sequence[str]) -> list[str]:
+    """In quotes where pycodeml would otherwise not read them back from a tree."""
+    return [_quoted(name) if _NEEDS_QUOTES.search(name) else name for name in names]
+
+
 def tip_names(alignment: CodonAlignment | SiteAlignment, tree: Tree) -> list[str]:
-    """Names that Newick can hold: in quotes where they would end the tip."""
-    return [
-        "'" + name.replace("'", "''") + "'" if set(name) & set("(),:;[]") else name
-        for name in tree.tip_names or alignment.names
-    ]
+    """For PAML's files: bare, as codeml writes them, unless they would end the tip."""
+    names = tree.tip_names or alignment.names
+    return [_quoted(name) if set(name) & set("(),:;[]") else name for name in names]
 
 
 def topology(tree: Tree, names: Sequence[str] | None = None) -> str:
