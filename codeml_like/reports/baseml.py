@@ -39,7 +39,7 @@ class BasemlFiles(SiteFiles):
             alignment, patterns, _, _ = section.summary
             states, shape = alignment.alphabet.code_states[patterns.codes], self._job.distance_shape
             found = pairwise_distances(states, patterns.counts, self._formula, shape)
-            self._known_distances[section] = found
+            self._known_distances = {section: found}  # only the latest, since each can be large
         return self._known_distances[section]
 
     def _main(self, section: Section) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The results as strict JSON. docs/output-files.md describes the format."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import isfinite
 from typing import Any
 
@@ -26,9 +26,10 @@ lazy from ..analyses.site_results import SiteDatasetResult
 lazy from ..data.sites import SiteAlignment
 lazy from .adequacy_report import adequacy_json
 lazy from .load_summary import verdict
-lazy from .paml_pairs import pairs_json
+lazy from .pair_report import pair_records
 
 FORMAT = 1
+_encode = json.JSONEncoder(allow_nan=False, default=lambda array: array.tolist()).encode
 
 
 def check_format(fields: dict[str, Any], source: str) -> None:
@@ -53,20 +54,21 @@ def json_text(results: Results) -> Iterator[str]:
 
 
 def document(settings: dict, warnings: Sequence[str], datasets: Sequence[dict]) -> Iterator[str]:
-    fields = {"format": FORMAT, "version": __version__, "settings": settings}
-    fields |= {"warnings": warnings, "datasets": datasets}
-    encode = json.JSONEncoder(allow_nan=False, default=lambda array: array.tolist()).encode
-    yield encode(fields | {"datasets": []})[:-2]  # "datasets" is the last field
+    """A list with millions of items can be given as a field of a data set that is an iterator.
+
+    It yields the items' JSON, a few at a time and each after ", ". Such fields are written last.
+    """
+    fields = {"format": FORMAT, "version": __version__, "settings": settings, "warnings": warnings}
+    yield _encode(fields).removesuffix("}") + ', "datasets": ['
     for index, dataset in enumerate(datasets):
-        yield ", " * (index > 0)
-        pairs = dataset.get("pairs")
-        if pairs is None or isinstance(pairs, list):
-            yield encode(dataset)
-            continue
-        # Millions of pairs are written a few at a time.
-        yield encode({k: v for k, v in dataset.items() if k != "pairs"})[:-1] + ', "pairs": ['
-        yield from (", " * (n > 0) + encode(some)[1:-1] for n, some in enumerate(pairs.chunks()))
-        yield "]}"
+        long = {name: value for name, value in dataset.items() if isinstance(value, Iterator)}
+        rest = {name: value for name, value in dataset.items() if name not in long}
+        yield ", " * (index > 0) + _encode(rest).removesuffix("}")
+        for name, pieces in long.items():
+            yield f', "{name}": [' + next(pieces, "").removeprefix(", ")
+            yield from pieces
+            yield "]"
+        yield "}"
     yield "]}\n"
 
 
@@ -126,10 +128,10 @@ def dataset_fields(dataset: DatasetResult) -> dict[str, Any]:
     }
 
 
-def _pairs(dataset: DatasetResult) -> Any:
+def _pairs(dataset: DatasetResult) -> Iterable[str]:
     if dataset.pairs is None:
         return []
-    return pairs_json(dataset.alignment, dataset.pairs)
+    return (f", {_encode(some)[1:-1]}" for some in pair_records(dataset.alignment, dataset.pairs))
 
 
 def common_fit(alignment: CodonAlignment | SiteAlignment, fit: AnyFit) -> dict[str, Any]:

@@ -91,6 +91,12 @@ def _code_table_form(translation: str, n_counts: int, is_sum: bool) -> str:
     return "\n".join(lines) + "\n"
 
 
+def code_tables(translation: str, counts: np.ndarray) -> Iterator[str]:
+    """A few sequences or genes to each."""
+    for start in range(0, len(counts), _SEQUENCES_PER_TABLE):
+        yield code_table(translation, counts[start : start + _SEQUENCES_PER_TABLE], False) + "\n"
+
+
 def _position_table(frequencies: np.ndarray) -> str:
     first, second, third = frequencies.tolist()
     means = [(a + b + c) / 3 for a, b, c in zip(first, second, third, strict=True)]
@@ -100,8 +106,7 @@ def _position_table(frequencies: np.ndarray) -> str:
 def usage_tables(alignment: CodonAlignment, counts: np.ndarray) -> Iterator[str]:
     translation = alignment.code.translation
     yield "\nCodon usage in sequences\n"
-    for start in range(0, len(counts), _SEQUENCES_PER_TABLE):
-        yield code_table(translation, counts[start : start + _SEQUENCES_PER_TABLE], False) + "\n"
+    yield from code_tables(translation, counts)
     yield "Codon position x base (3x4) table for each sequence.\n\n"
     total = counts.sum(axis=0, keepdims=True)
     *by_sequence, overall = position_frequencies(np.concatenate([counts, total]))
@@ -110,10 +115,7 @@ def usage_tables(alignment: CodonAlignment, counts: np.ndarray) -> Iterator[str]
     if alignment.n_partitions > 1:
         by_gene = np.array([codon_counts(gene).sum(axis=0) for gene in alignment.genes()])
         yield "Codon usage in genes\n"
-        for start in range(0, len(by_gene), _SEQUENCES_PER_TABLE):
-            yield (
-                code_table(translation, by_gene[start : start + _SEQUENCES_PER_TABLE], False) + "\n"
-            )
+        yield from code_tables(translation, by_gene)
         yield "Codon position x base (3x4) table for each gene.\n\n\n"
         for number, frequencies in enumerate(position_frequencies(by_gene), 1):
             yield f"Gene #{number}\n{_position_table(frequencies)}\n"
@@ -141,6 +143,11 @@ def counted_table(alignment: CodonAlignment, counted: Sequence[CountedDistances]
         ratios = np.divide(dn, ds, out=np.full(len(dn), -1.0), where=(dn > 0) & (ds > 0))
         columns = ratios, np.where(dn >= 0, dn, -1), np.where(ds >= 0, ds, -1)
         yield f"{name:<20}{''.join(long_table('%7.4f (%5.4f %5.4f)', columns))}\n"
+
+
+def triangle_rows(by_pair: np.ndarray, n_sequences: int) -> Iterator[np.ndarray]:
+    """Each sequence against those before it, from pairs in PAML's order."""
+    return (by_pair[i * (i - 1) // 2 :][:i] for i in range(n_sequences))
 
 
 def distance_matrix(

@@ -15,20 +15,13 @@ def site_json_text(results: SiteResults) -> Iterator[str]:
     job = results.job
     settings = {"tree_lengths": job.options.timing, "compression": job.options.compression}
     datasets = [site_dataset_fields(result) for result in results.datasets]
-    triangles = (own.distances for own in results.datasets if own.distances is not None)
-    for text in document(settings | {"seed": job.seed}, results.warnings, datasets):
-        if text.endswith('"distances": []}'):
-            yield text.removesuffix("]}")
-            yield from _rows(next(triangles))
-            yield "]}"
-        else:
-            yield text
+    return document(settings | {"seed": job.seed}, results.warnings, datasets)
 
 
 def _rows(distances: Iterable[np.ndarray]) -> Iterator[str]:
     """The general encoder would take longer over these than their estimation does."""
-    for number, row in enumerate(distances):
-        yield f"{', ' * (number > 0)}[{_formatting.format_numbers(row, 0, 6, ord(','))[1:]}]"
+    for row in distances:
+        yield f", [{_formatting.format_numbers(row, 0, 6, ord(','))[1:]}]"
 
 
 def site_dataset_fields(result: SiteDatasetResult) -> dict[str, Any]:
@@ -41,7 +34,7 @@ def site_dataset_fields(result: SiteDatasetResult) -> dict[str, Any]:
     if result.embedding:
         fields |= embedding_json(result.embedding)
     if result.distances is not None:
-        fields["distances"] = []  # last, and filled as it is written
+        fields["distances"] = _rows(result.distances)
     return fields
 
 

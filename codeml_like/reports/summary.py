@@ -1,6 +1,6 @@
 """The results in a few tables for a person to read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from .text import fit_name, table
 lazy from ..data.foreground import labelled_branches
 lazy from .adequacy_report import adequacy_sections
 lazy from .load_summary import simulation_sections
-lazy from .paml_pairs import pairs_table
+lazy from .pair_report import pairs_table
 lazy from .rate_summary import rate_sections
 
 _SWITCHING = 0.8
@@ -31,10 +31,11 @@ def summary_lines(results: Results, brief: bool = False) -> Iterator[str]:
             f"{source}: {len(alignment.names)} sequences, {counted(alignment.n_sites, 'codon')}, "
             f"{alignment.code.name} code, {job.matrix.frequencies}"
         )
+        sections: list[Iterable[str]] = []
         if dataset.pairs is None:
-            sections = _fit_sections(dataset, brief)
+            sections += _fit_sections(dataset, brief)
         else:
-            sections = [pairs_table(alignment, dataset.pairs, brief)]
+            sections.append(pairs_table(alignment, dataset.pairs, brief))
         if not job.each_foreground and any(choice.uses_labels for choice in job.models):
             sections.insert(0, cut(list(_foregrounds(dataset, brief)), brief))
         blocks.append((heading, sections))

@@ -1,6 +1,7 @@
 """The parts that the summaries of all kinds of data share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -15,20 +16,24 @@ _SHORT = 12  # rows of a table on a terminal
 
 
 def finished(
-    blocks: Sequence[tuple[str, Sequence[list[str]]]], warnings: Sequence[str]
+    blocks: Sequence[tuple[str, Sequence[Iterable[str]]]], warnings: Sequence[str]
 ) -> Iterator[str]:
     """The lines of a summary, from each data set's heading and sections."""
-    sections = [section for heading, own in blocks for section in ([heading], *own) if section]
+    sections: list[Iterable[str]] = [
+        section for heading, own in blocks for section in ([heading], *own) if section
+    ]
     if warnings:
         sections.append(["Warnings", *(f"  {warning}" for warning in warnings)])
     yield f"pycodeml {__version__}\n"
-    yield from (printable(line) + "\n" for section in sections for line in ("", *section))
+    yield from (printable(line) + "\n" for section in sections for line in chain([""], section))
 
 
-def cut(lines: list[str], brief: bool) -> list[str]:
+def cut(lines: list[str], brief: bool, n_lines: int = 0) -> list[str]:
+    """`n_lines` is the whole number, if `lines` are only the first of very many."""
     if not brief or len(lines) <= _SHORT + 2:
         return lines
-    return [*lines[: _SHORT + 1], f"... and {len(lines) - _SHORT - 1} more in the summary file"]
+    n_more = (n_lines or len(lines)) - _SHORT - 1
+    return [*lines[: _SHORT + 1], f"... and {n_more} more in the summary file"]
 
 
 def search_words(converged: bool, n_starts: int, n_agreeing: int) -> str:

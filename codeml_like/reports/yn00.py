@@ -41,7 +41,6 @@ _LI_HEADING = (
     "Yang Z (2006) Computational Molecular Evolution. Oxford University Press, Oxford. "
     "Eqs. 2.12 & 2.13\n\n"
 )
-_SEQUENCES_PER_TABLE = 6
 
 
 def yn00_files(
@@ -79,9 +78,7 @@ def _usage(alignment: CodonAlignment) -> Iterator[str]:
     for name, own in zip(alignment.names, frequencies, strict=True):
         yield f"{name:<20}\n{row(_POSITIONS, own)}\n"
     yield f"Average\n{row(_POSITIONS, frequencies.mean(axis=0))}\nCodon usage for each species\n"
-    for start in range(0, len(counts), _SEQUENCES_PER_TABLE):
-        some = counts[start : start + _SEQUENCES_PER_TABLE]
-        yield paml_data.code_table(translation, some, False) + "\n"
+    yield from paml_data.code_tables(translation, counts)
     yield "\nSums\n" + paml_data.code_table(translation, counts.sum(axis=0)[None], False)
 
 
@@ -102,6 +99,6 @@ def _rst(results: Sequence[Yn00Result]) -> Iterator[str]:
 def _matrices(results: Sequence[Yn00Result], field: str) -> Iterator[str]:
     for result in results:
         names, values = result.alignment.names, getattr(result.yang_nielsen, field)
-        rows = (values[i * (i - 1) // 2 :][:i] for i in range(len(names)))
+        rows = paml_data.triangle_rows(values, len(names))
         yield from paml_data.distance_matrix(names, 20, rows)
         yield "\n"

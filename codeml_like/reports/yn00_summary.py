@@ -39,25 +39,24 @@ def all_warnings(job: Yn00Job, results: Sequence[Yn00Result]) -> list[str]:
 
 
 def yn00_json(job: Yn00Job, results: Sequence[Yn00Result]) -> Iterator[str]:
-    """Written piece by piece, since there may be millions of pairs."""
     settings = {
         "genetic_code": job.alignments[0].code.number,
         "weighted_paths": job.weighted_paths,
         "common_frequencies": job.common_frequencies,
         "kappa": job.kappa,
     }
-    opening, _, closing = "".join(document(settings, all_warnings(job, results), [])).rpartition(
-        "]"
-    )
-    yield opening
-    for index, result in enumerate(results):
-        alignment = result.alignment
-        fields = {"alignment": alignment.source, "sequences": alignment.names}
-        about = json.dumps(fields | {"codons": alignment.n_sites, "fits": [], "tests": []})
-        yield ", " * (index > 0) + about[:-1] + ', "pairs": ['
-        yield from _pairs_json(result)
-        yield "]}"
-    yield "]" + closing
+    datasets = [
+        {
+            "alignment": result.alignment.source,
+            "sequences": result.alignment.names,
+            "codons": result.alignment.n_sites,
+            "fits": [],
+            "tests": [],
+            "pairs": _pairs_json(result),
+        }
+        for result in results
+    ]
+    return document(settings, all_warnings(job, results), datasets)
 
 
 def _pairs_json(result: Yn00Result) -> Iterator[str]:
@@ -71,9 +70,7 @@ def _pairs_json(result: Yn00Result) -> Iterator[str]:
     columns = [*result.pairs, len(names) + 2 * found.is_saturated + found.is_unsettled]
     columns += [*found[:2], *_without_conventions(result), *_nei_gojobori(result)]
     columns += [*li.lwl85, *li.lwl85m, *li.lpb93]
-    pieces = long_table(form, columns, names + _FLAGS, missing="null")
-    yield next(pieces).removeprefix(", ")
-    yield from pieces
+    yield from long_table(form, columns, names + _FLAGS, missing="null")
 
 
 def _without_conventions(result: Yn00Result) -> list[np.ndarray]:
