@@ -26,18 +26,14 @@ from ..models.nucleotide import choose_nucleotide_model
 from . import tree_keys
 from .datasets import DatasetReader
 from .distance_files import DISTANCE_FILES, rate_file, read_distances
-from .model_keys import LARGEST_RATIO, asks_for_gamma, fixed_shape
+from .model_keys import LARGEST_RATIO, asks_for_gamma, fixed_shape, names_gamma
+from .refusals import refuse_codon_keys, refuse_correlated_rates, refuse_nucleotide_keys
 from .simulation_keys import chosen_analyses
-from .site_keys import common_options, gamma_classes, model_names
+from .site_keys import common_options, distinct_models, gamma_classes, model_names
 from .syntax import Settings
 
 _ANALYSES = ("parametric-bootstrap", "goldman-cox")
 _BY_NAME = {family.upper(): family for family in FAMILIES.values()}
-_FOR_OTHER_DATA = {
-    "codons, seqtype = 1": "NSsites NShmm foreground generator stringency fitnesses",
-    "nucleotides, seqtype = 0": "nhomo nparK fix_rgene positions outgroup states threshold "
-    "embedding taxa",
-}
 
 
 def amino_acid_options(
@@ -52,7 +48,7 @@ def amino_acid_options(
     names = model_names(settings, warn) if "models" in settings else [_paml_name(settings)]
     families = {_family(settings, "models", name) for name in names}
     inputs = _inputs(settings, base, families, warn)
-    models = tuple(dict.fromkeys(_named(settings, "models", name, inputs) for name in names))
+    models = distinct_models(settings, (_named(settings, "models", name, inputs) for name in names))
     analyses = chosen_analyses(settings, _ANALYSES, "amino acids")
     if mode == tree_keys.PAIRS:
         _check_pairs(settings, models, analyses)
@@ -88,16 +84,10 @@ def _refuse_unsupported(settings: Settings, mode: int) -> None:
         raise settings.error(
             "runmode", "amino acids take 0 (given trees), 1 to 5 (searches) or -2 (pairs)."
         )
-    for data, keys in _FOR_OTHER_DATA.items():
-        for key in keys.split():
-            if settings.text(key) not in ("", "0"):
-                raise settings.error(key, f"this is for {data}.")
-    if asks_for_gamma(settings) and mode != tree_keys.PAIRS:
-        for key, default in (("rho", 0), ("fix_rho", 1)):
-            if settings.number(key, default, -1e9, 1e9) != default:
-                raise settings.error(
-                    key, "correlated rates at neighbouring sites are not supported."
-                )
+    refuse_codon_keys(settings)
+    refuse_nucleotide_keys(settings)
+    if (asks_for_gamma(settings) or names_gamma(settings)) and mode != tree_keys.PAIRS:
+        refuse_correlated_rates(settings)
 
 
 def _paml_name(settings: Settings) -> str:

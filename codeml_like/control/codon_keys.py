@@ -6,16 +6,15 @@ from ..analyses.job import Job
 from ..data.messages import Warn
 from . import model_keys, tree_keys
 from .codon_checks import check_search_model
-from .given_values import read_given_values
 from .matrix_keys import matrix_options
+from .refusals import refuse_correlated_rates, refuse_nucleotide_keys
 from .syntax import Settings
 
 _RUN_MODES = (tree_keys.BAYESIAN_PAIRS, tree_keys.PAIRS, *range(6))
-_NEED_NUCLEOTIDES = "nhomo nparK fix_rgene positions outgroup states threshold embedding taxa"
 
 
-def codon_options(settings: Settings, given: Path, pairwise: bool, warn: Warn) -> Job:
-    """A job without its data. `given` is the place of in.codeml."""
+def codon_options(settings: Settings, base: Path, pairwise: bool, warn: Warn) -> Job:
+    """A job without its data or in.codeml. Files of fixed names are looked for in `base`."""
     if settings.mistake:
         raise settings.mistake
     _refuse_unsupported(settings, pairwise)
@@ -23,24 +22,20 @@ def codon_options(settings: Settings, given: Path, pairwise: bool, warn: Warn) -
     search = max(tree_keys.run_mode(settings), 0)
     if search:
         check_search_model(settings, models)
-    genes = settings.integer("Mgene", 0, 0, 4)
+        tree_keys.warn_of_lengths_in_search(settings, warn)
     return Job(
         datasets=(),
         models=models,
-        matrix=matrix_options(settings, given.parent, models, pairwise, warn),
+        matrix=matrix_options(settings, base, models, pairwise, warn),
         pairwise=pairwise,
         pair_priors=tree_keys.pair_priors(settings),
         search=search,
         tree_lengths="ignore" if pairwise or search else tree_keys.timing_kind(settings, warn),
         standard_errors=settings.integer("getSE", 0, 0, 2),
         ancestors=0 if pairwise else model_keys.ancestor_detail(settings),
-        own_frequencies=genes in (2, 4),
-        own_parameters=genes in (3, 4),
-        own_shapes=settings.flag("Malpha"),
         tests=model_keys.codon_tests(settings, models),
         each_foreground=_foreground(settings, any(m.uses_labels for m in models)).lower() == "each",
-        given=None if pairwise else read_given_values(given, warn),
-        compression=settings.choice("compression", "subtree", ("subtree", "columns", "none")),
+        **model_keys.shared_options(settings),
     )
 
 
@@ -53,16 +48,10 @@ def _refuse_unsupported(settings: Settings, pairwise: bool) -> None:
         raise settings.error(
             "runmode", "the choices are 0 (given trees), 1 to 5 (searches), -2 and -3 (pairs)."
         )
-    for key in _NEED_NUCLEOTIDES.split():
-        if settings.text(key) not in ("", "0"):
-            raise settings.error(key, "this is for nucleotides, seqtype = 0.")
+    refuse_nucleotide_keys(settings)
     # Without gamma rates there are none to correlate.
-    if model_keys.asks_for_gamma(settings) or "+G" in settings.text("models").upper():
-        for key, default in (("rho", 0), ("fix_rho", 1)):
-            if settings.number(key, default, -1e9, 1e9) != default:
-                raise settings.error(
-                    key, "correlated rates at neighbouring sites are not supported."
-                )
+    if model_keys.asks_for_gamma(settings) or model_keys.names_gamma(settings):
+        refuse_correlated_rates(settings)
     if not pairwise and settings.number("NShmm", 0, -1e9, 1e9):
         raise settings.error("NShmm", "a hidden Markov chain over sites is not supported.")
     # Start values do not steer the search, but a mistyped one may hide a mistyped intent.

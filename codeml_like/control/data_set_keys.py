@@ -1,7 +1,8 @@
-"""The keys `ndata` and `bootstrap`."""
+"""The keys `ndata`, `bootstrap` and `Mgene`."""
 
 import re
 
+from ..data.messages import Warn
 from ..data.text import parse_number
 from .syntax import Settings
 
@@ -30,6 +31,14 @@ def sole_output(settings: Settings) -> str | None:
         return BOOTSTRAP_FILE
     form, option = _ndata_words(settings)
     return GENE_TREES_FILE if (form, parse_number(option)) == ("maintree", 0) else None
+
+
+def separates_genes(settings: Settings, source: str, n_partitions: int, warn: Warn) -> bool:
+    """Whether each partition of this alignment is to be analysed on its own."""
+    option = settings.integer("Mgene", 0)
+    if option and n_partitions == 1:
+        warn(settings.about("Mgene", f"this has no effect, since {source} has no partitions."))
+    return option == 1 and n_partitions > 1
 
 
 def _ndata_words(settings: Settings) -> list[str]:

@@ -21,7 +21,7 @@ from ..data.tree_reader import (
     read_tip_names,
     tip_names,
 )
-from .data_set_keys import tree_source
+from .data_set_keys import separates_genes, tree_source
 from .paths import NamedFile
 from .syntax import Settings
 from .tree_keys import SEARCHES_WITHOUT_START
@@ -93,7 +93,7 @@ class DatasetReader:
             if job.pairwise:
                 check_pair_count(alignment.source, len(alignment.names))
             trees = self._trees(job, alignment) if needs_trees else ()
-            if alignment.n_partitions == 1 or self._settings.integer("Mgene", 0) != 1:
+            if not separates_genes(self._settings, read.source, alignment.n_partitions, self._warn):
                 datasets.append(Dataset(alignment, trees, number))
                 continue
             for gene, part in enumerate(alignment.genes(), 1):

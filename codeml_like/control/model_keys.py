@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from ..data.messages import Warn, quoted
 from ..data.text import parse_number
@@ -29,6 +30,8 @@ def model_choices(settings: Settings, pairwise: bool, warn: Warn) -> tuple[Model
         choices = _paml_models(settings, pairwise, warn)
     _check_count(settings, key, len(choices))
     choices = _with_gamma(settings, choices, by_name=key == "models")
+    if key == "models":
+        _warn_of_unused_count(settings, choices, warn)
     if pairwise and [choice.name for choice in choices] != ["M0"]:
         if choices[0].name == "M0+G" and key != "models":
             key = "alpha" if settings.flag("fix_alpha", True) else "fix_alpha"
@@ -55,12 +58,40 @@ def model_choices(settings: Settings, pairwise: bool, warn: Warn) -> tuple[Model
     return (choice._replace(fixed_omega=omega),)
 
 
+def _warn_of_unused_count(settings: Settings, choices: Sequence[ModelChoice], warn: Warn) -> None:
+    """Among named models, only M0+G takes its classes from ncatG."""
+    if "ncatG" not in settings or any(c.family == "M0" and c.form for c in choices):
+        return
+    for choice in choices:
+        usual = paml_class_count(choice, is_listed=True)
+        if usual and (count := choice.n_classes or usual) != settings.first_number("ncatG"):
+            remark = f"this is not used: named in models, {choice.name} has {count} classes."
+            warn(settings.about("ncatG", remark))
+            return
+
+
+def shared_options(settings: Settings) -> dict[str, Any]:
+    """The fields that Job and SiteOptions have in common."""
+    genes = settings.integer("Mgene", 0, 0, 4)
+    return {
+        "own_frequencies": genes in (2, 4),
+        "own_parameters": genes in (3, 4),
+        "own_shapes": settings.flag("Malpha"),
+        "compression": settings.choice("compression", "subtree", ("subtree", "columns", "none")),
+    }
+
+
 def ancestor_detail(settings: Settings) -> int:
     return (settings.integer("RateAncestor", 0) > 0) * (1 + (settings.integer("verbose", 1) > 1))
 
 
 def asks_for_gamma(settings: Settings) -> bool:
     return not settings.flag("fix_alpha", True) or settings.number("alpha", 0, 0, 1e9) > 0
+
+
+def names_gamma(settings: Settings) -> bool:
+    """Whether a name in `models` has +G. Nothing is refused."""
+    return any("+G" in name.upper() for name in _names(" ".join(settings.text("models").split())))
 
 
 def fixed_shape(settings: Settings) -> float | None:

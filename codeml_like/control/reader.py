@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from ..analyses.job import DEFAULT_SEED, Job
+from ..analyses.job import DEFAULT_SEED, GivenValues, Job
 from ..data.errors import InputError
 from ..data.limits import MAX_SEED, MAX_THREADS
-from ..data.text import parse_number
 from ..reports.options import Asked, OutputOptions, aaml_files, baseml_files, codeml_files
 from . import tree_keys
 from .codon_checks import check_against_data, check_analyses
@@ -13,6 +12,7 @@ from .codon_keys import codon_options
 from .data_set_keys import sole_output
 from .datasets import DatasetReader
 from .given_values import read_given_values
+from .model_keys import names_gamma
 from .opening import UNCHANGED, Changes, open_control
 from .paths import input_file
 from .simulation_keys import analysis_options
@@ -53,12 +53,13 @@ class Control:
         self.has_amino_acids = not self.has_nucleotides and self._lenient("seqtype", 2) in (2, 3)
         # Whether all sites of a partition share one rate matrix.
         self.has_site_job = self.has_nucleotides or self.has_amino_acids
-        if self.has_amino_acids or self._first_number("aaDist"):
+        if self.has_amino_acids or settings.first_number("aaDist"):
             named += matrix_files(settings, base, self.has_amino_acids)
-        self._given = base / ("in.baseml" if self.has_nucleotides else "in.codeml")
-        self.inputs = [path, self._given, *named]
+        self._base = base
+        self._given_file = base / ("in.baseml" if self.has_nucleotides else "in.codeml")
+        self.inputs = [path, self._given_file, *named]
 
-        pairwise = self._first_number("runmode") in (tree_keys.PAIRS, tree_keys.BAYESIAN_PAIRS)
+        pairwise = settings.first_number("runmode") in (tree_keys.PAIRS, tree_keys.BAYESIAN_PAIRS)
         verbose = self._lenient("verbose", 1)
         self.sole_output = sole_output(settings)  # in place of an analysis
         self.output = OutputOptions(
@@ -80,21 +81,18 @@ class Control:
 
     def _side_files(self, pairwise: bool, verbose: int) -> tuple[str, ...]:
         settings = self._settings
-        has_gamma = "+G" in settings.text("models").upper() or not self._lenient("fix_alpha", 1)
-        has_gamma |= bool(self._first_number("alpha"))
+        has_gamma = names_gamma(settings) or not self._lenient("fix_alpha", 1)
+        has_gamma |= bool(settings.first_number("alpha"))
         ancestors, errors = (self._lenient(key, 0) for key in ("RateAncestor", "getSE"))
         asked = Asked(has_gamma, ancestors > 0, errors > 1)
         if self.has_amino_acids:
-            has_matrix = self._first_number("model") in (8, 9)
+            has_matrix = settings.first_number("model") in (8, 9)
             return aaml_files(
                 pairwise, has_matrix or "REVAA" in settings.text("models").upper(), asked
             )
         return (
             baseml_files(asked) if self.has_nucleotides else codeml_files(pairwise, verbose, asked)
         )
-
-    def _first_number(self, key: str) -> float | None:
-        return parse_number([*self._settings.text(key).replace(";", " ").split(), ""][0])
 
     def _lenient(self, key: str, default: int) -> int:
         try:
@@ -109,11 +107,11 @@ class Control:
         if settings.mistake:
             raise settings.mistake
         if self.has_amino_acids:
-            job = amino_acid_options(settings, self._given.parent, self._datasets, self._warn)
+            job = amino_acid_options(settings, self._base, self._datasets, self._warn)
         else:
             job = site_options(settings, self._warn)
         is_fitted = job.models and not job.pairwise
-        given = read_given_values(self._given, self._warn) if is_fitted else None
+        given = self._given_values() if is_fitted else None
         job = job._replace(given=given, **self._resources(default_threads))
         job = with_datasets(job, settings, self._datasets, self._warn)
         return job._replace(warnings=self._found())
@@ -146,8 +144,12 @@ class Control:
         return job._replace(warnings=self._found())
 
     def _options(self, default_threads: int) -> Job:
-        job = codon_options(self._settings, self._given, self.output.pairwise, self._warn)
-        return job._replace(**self._resources(default_threads))
+        job = codon_options(self._settings, self._base, self.output.pairwise, self._warn)
+        given = None if job.pairwise else self._given_values()
+        return job._replace(given=given, **self._resources(default_threads))
+
+    def _given_values(self) -> GivenValues | None:
+        return read_given_values(self._given_file, self._warn)
 
     def _found(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self._warnings))

@@ -39,6 +39,8 @@ def analysis_options(settings: Settings, fitnesses: NamedFile | None, warn: Warn
     for key in ("generator", "stringency", "fitnesses"):
         if key in settings and "load" not in words:
             warn(settings.about(key, "this has no effect without analysis = load."))
+    if "parameters" in settings:
+        warn(settings.about("parameters", "only pycodeml simulate uses these values."))
     if not words:
         return Simulation()
     options = Simulation(analyses=words, replicates=replicate_count(settings))

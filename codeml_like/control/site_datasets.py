@@ -12,6 +12,7 @@ from ..data.names import QUOTED, match_names, suggestion, unquoted
 from ..data.sites import NUCLEOTIDES, RESIDUES, SiteAlignment, to_sites
 from ..data.tree import Tree
 from ..models.nucleotide import GENERAL
+from .data_set_keys import separates_genes
 from .datasets import DatasetReader
 from .site_keys import chosen_positions
 from .syntax import Settings
@@ -69,12 +70,8 @@ def _check_complete_columns(sites: SiteAlignment, warn: Warn) -> None:
 
 def _split(dataset: SiteDataset, settings: Settings, warn: Warn) -> Iterator[SiteDataset]:
     """Under Mgene = 1, every partition is analysed on its own."""
-    whole, option = dataset.alignment, settings.integer("Mgene", 0)
-    if option and whole.n_partitions == 1:
-        warn(
-            settings.about("Mgene", f"this has no effect, since {whole.source} has no partitions.")
-        )
-    if option != 1 or whole.n_partitions == 1:
+    whole = dataset.alignment
+    if not separates_genes(settings, whole.source, whole.n_partitions, warn):
         yield dataset
         return
     for partition in range(whole.n_partitions):

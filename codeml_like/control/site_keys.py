@@ -1,6 +1,6 @@
 """The keys of a job on nucleotides: baseml's, and those that seqtype = 0 adds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from ..analyses.boundary_tests import is_nested
@@ -9,10 +9,20 @@ from ..data.genetic_code import N_CODES
 from ..data.messages import Warn
 from ..models.chains import SiteModel
 from ..models.nucleotide import BASEML_FAMILIES, GENERAL, WITH_KAPPA, choose_nucleotide_model
-from .model_keys import ancestor_detail, asks_for_gamma, chosen_tests, fixed_shape, listed_models
+from .model_keys import (
+    LARGEST_RATIO,
+    ancestor_detail,
+    asks_for_gamma,
+    chosen_tests,
+    fixed_shape,
+    listed_models,
+    names_gamma,
+    shared_options,
+)
+from .refusals import refuse_codon_keys, refuse_correlated_rates
 from .simulation_keys import chosen_analyses, replicate_count
 from .syntax import Settings
-from .tree_keys import SEARCHES, run_mode, timing_kind
+from .tree_keys import SEARCHES, run_mode, timing_kind, warn_of_lengths_in_search
 lazy from .embedding_keys import embedding_options
 
 _ANALYSES = ("parametric-bootstrap", "goldman-cox", "misfits", "embedding")
@@ -20,11 +30,9 @@ _MOST_GAMMA_CLASSES = 100
 
 # Keys that must be 0, and what any other value would ask for.
 _UNSUPPORTED = (
-    ("rho", "correlated rates at neighbouring sites"),
     ("nparK", "free classes of rates"),
     ("fix_rgene", "fixed rates of partitions"),
 )
-_NEED_CODONS = ("NSsites", "foreground", "generator", "stringency", "fitnesses")
 _OF_ANALYSES = {
     "misfits": ("outgroup",),
     "embedding": ("states", "threshold", "embedding", "taxa"),
@@ -59,17 +67,10 @@ def common_options(
     warn: Warn,
 ) -> SiteJob:
     """Those that nucleotides and amino acids share."""
-    partitions = settings.integer("Mgene", 0, 0, 4)
     job = SiteJob(
         datasets=(),
         models=models,
-        options=SiteOptions(
-            timing=timing_kind(settings, warn),
-            own_frequencies=partitions in (2, 4),
-            own_parameters=partitions in (3, 4),
-            own_shapes=settings.flag("Malpha"),
-            compression=settings.choice("compression", "subtree", ("subtree", "columns", "none")),
-        ),
+        options=SiteOptions(timing=timing_kind(settings, warn), **shared_options(settings)),
         tests=chosen_tests(settings, models, lambda name: [named(name)]),
         standard_errors=bool(settings.integer("getSE", 0, 0, 2)),
         ancestors=ancestor_detail(settings),
@@ -77,14 +78,15 @@ def common_options(
         replicates=replicate_count(settings),
     )
     _check_combinations(settings, job)
-    return _with_search(settings, job) if run_mode(settings) else job
+    return _with_search(settings, job, warn) if run_mode(settings) else job
 
 
-def _with_search(settings: Settings, job: SiteJob) -> SiteJob:
+def _with_search(settings: Settings, job: SiteJob, warn: Warn) -> SiteJob:
     if len(job.models) != 1 or job.analyses or job.options.timing.endswith("clock"):
         raise settings.error("runmode", "a tree search takes one model, no clock and no analysis.")
     if job.models[0].family in ("UNREST", *GENERAL):
         raise settings.error("runmode", "a tree search needs a reversible model, such as GTR.")
+    warn_of_lengths_in_search(settings, warn)
     return job._replace(search=run_mode(settings), options=job.options._replace(timing="ignore"))
 
 
@@ -96,15 +98,12 @@ def _refuse_unsupported(settings: Settings) -> None:
     for key, feature in _UNSUPPORTED:
         if settings.number(key, 0, -1e9, 1e9):
             raise settings.error(key, f"this asks for {feature}, which is not supported.")
-    if not settings.flag("fix_rho", True):
-        raise settings.error("fix_rho", "correlated rates at neighbouring sites are not supported.")
+    refuse_correlated_rates(settings)
     if settings.integer("nhomo", 0, 0, 5) > 1:
         raise settings.error(
             "nhomo", "only 0 and 1 are supported. For a matrix on each branch, set models = GN."
         )
-    for key in _NEED_CODONS:
-        if settings.text(key) not in ("", "0"):
-            raise settings.error(key, "this is for codons, seqtype = 1.")
+    refuse_codon_keys(settings)
 
 
 def _models(settings: Settings, warn: Warn) -> tuple[SiteModel, ...]:
@@ -115,12 +114,25 @@ def _models(settings: Settings, warn: Warn) -> tuple[SiteModel, ...]:
         if number >= len(BASEML_FAMILIES):
             raise settings.error("model", "rate classes of the user's own are not supported.")
         names = [BASEML_FAMILIES[number] + "+G" * asks_for_gamma(settings)]
-    models = tuple(dict.fromkeys(_named(settings, "models", name) for name in names))
+    models = distinct_models(settings, (_named(settings, "models", name) for name in names))
     if settings.flag("fix_kappa") and any(
         m.family not in (*WITH_KAPPA, "JC", "F81") for m in models
     ):
         warn(settings.about("fix_kappa", f"only {', '.join(WITH_KAPPA)} have a kappa to fix."))
     return models
+
+
+def distinct_models(settings: Settings, models: Iterable[SiteModel]) -> tuple[SiteModel, ...]:
+    """Each once. Results tell models apart by their names, which lack the count of +G."""
+    by_name: dict[str, SiteModel] = {}
+    for model in models:
+        if by_name.setdefault(model.name, model) != model:
+            raise settings.error(
+                "models",
+                f"two of these would be called {model.name}. Give them one number of gamma "
+                "classes, or run them apart.",
+            )
+    return tuple(by_name.values())
 
 
 def gamma_classes(settings: Settings, name: str) -> int:
@@ -130,7 +142,7 @@ def gamma_classes(settings: Settings, name: str) -> int:
 def model_names(settings: Settings, warn: Warn) -> list[str]:
     """Those of the key `models`."""
     names = listed_models(settings, warn)
-    if asks_for_gamma(settings) and not any("+G" in name.upper() for name in names):
+    if asks_for_gamma(settings) and not names_gamma(settings):
         raise settings.error("models", f"the keys of alpha need gamma rates, as in {names[0]}+G.")
     return names
 
@@ -140,7 +152,7 @@ def _named(settings: Settings, key: str, name: str) -> SiteModel:
     with settings.blaming(key):
         model = choose_nucleotide_model(name, n_gamma)
     if model.family in WITH_KAPPA and settings.flag("fix_kappa"):
-        model = model._replace(fixed_kappa=settings.number("kappa", 5, 0, 1e4))
+        model = model._replace(fixed_kappa=settings.number("kappa", 5, 0, LARGEST_RATIO))
     if model.n_gamma:
         model = model._replace(fixed_shape=fixed_shape(settings))
     estimates = settings.flag("estFreq") or settings.integer("nhomo", 0) == 1

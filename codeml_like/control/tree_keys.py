@@ -35,6 +35,11 @@ def pair_priors(settings: Settings) -> tuple[float, ...] | None:
     return tuple(numbers) or _DEFAULT_PRIORS
 
 
+def warn_of_lengths_in_search(settings: Settings, warn: Warn) -> None:
+    if settings.first_number("fix_blength") in (2, 3):
+        warn(settings.about("fix_blength", "this is not used: a tree search estimates lengths."))
+
+
 def timing_kind(settings: Settings, warn: Warn) -> str:
     """How the branch lengths come about."""
     lengths, clock = settings.integer("fix_blength", 0, -1, 3), settings.integer("clock", 0, 0, 6)

@@ -116,8 +116,10 @@ class Arguments(Control):
         )
         super().__init__(ARGUMENTS, changes=changes)
         self.output = self.output._replace(outfile=path)
-        # No file is here, so an in.codeml that lies in the working directory cannot freeze a fit.
-        self._given = Path()
+
+    def _given_values(self) -> None:
+        """An in.codeml that happens to lie in the working directory must not freeze a fit."""
+        return
 
     def _found(self) -> tuple[str, ...]:
         return tuple(map(reworded, super()._found()))

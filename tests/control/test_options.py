@@ -14,7 +14,10 @@ from control.study import (
     refused,
     run_study,
     simulate,
+    write_study,
 )
+
+from codeml_like.control.reader import Control
 
 
 @pytest.mark.parametrize(
@@ -46,6 +49,11 @@ def test_unsupported_options_are_refused_by_name(key, value):
         ({"model": 2, "NSsites": 7}, "7 is not supported with model = 2"),
         ({"NSsites": 1, "fix_alpha": 0}, "gamma rates go with M0 alone"),
         ({"alpha": 0.5, "rho": 0.3}, "rho = 0.3"),
+        ({"models": "M0 + G", "rho": 0.3}, "rho = 0.3"),
+        ({"seqtype": 3, "models": "Poisson+G", "rho": 0.3}, "rho = 0.3"),
+        ({"seqtype": 0, "NShmm": 1}, "NShmm = 1"),
+        ({"seqtype": 0, "models": "HKY HKY+G4 HKY+G8"}, "would be called HKY+G."),
+        ({"seqtype": 3, "models": "Poisson+G Poisson+G8"}, "would be called Poisson+G."),
         ({"alpha": 0.5, "runmode": -2}, "alpha = 0.5"),
         ({"models": "RELAX", "clock": 1}, "no clock"),
         ({"model": 1, "NSsites": 2}, "2 is not supported with model = 1"),
@@ -86,7 +94,7 @@ def test_site_models_refuse_partitions():
 
 
 def test_keys_that_do_not_apply_change_nothing():
-    idle = {"aaRatefile": "dat/absent.dat", "ncatG": 1, "Mgene": 1, "Malpha": 1, "rho": 0.2}
+    idle = {"aaRatefile": "dat/absent.dat", "ncatG": 1, "Malpha": 1, "rho": 0.2}
     idle |= {
         "fix_rho": 0,
         "alpha": "0.",
@@ -97,6 +105,32 @@ def test_keys_that_do_not_apply_change_nothing():
     }
     starts = {"kappa": 9, "omega": 7, "method": 1, "Small_Diff": ".5e-6", "fix_blength": -1}
     assert run_study(**idle, **starts) == run_study()
+
+
+@pytest.mark.parametrize(
+    ("keys", "warned"),
+    [
+        ({"runmode": 4, "fix_blength": 2}, ["fix_blength"]),
+        ({"runmode": 4, "fix_blength": 3, "seqtype": 0}, ["fix_blength"]),
+        ({"runmode": 4, "fix_blength": 1}, []),
+        ({"models": "M0 M7", "ncatG": 6}, ["ncatG"]),
+        ({"models": "M0 M7", "ncatG": 10}, []),
+        ({"models": "M0+G M7", "ncatG": 6}, []),
+        ({"Mgene": 4}, ["Mgene"]),
+        ({"parameters": "kappa 2, omega 1"}, ["parameters"]),
+    ],
+    ids=str,
+)
+def test_a_key_that_could_mislead_gets_a_warning(keys, warned):
+    write_study(**keys)
+    control = Control("codeml.ctl")
+    job = control.site_job() if control.has_site_job else control.job()
+    assert [warning.split(": ")[1].split()[0] for warning in job.warnings] == warned
+
+
+def test_spaces_around_a_suffix_lose_no_file():
+    write_study(seqtype=0, models="HKY + G")
+    assert {"rates", "in.basemlg"} <= set(Control("codeml.ctl").output.side_files)
 
 
 def test_pairs_need_none_of_the_tree_keys():
