@@ -1,7 +1,6 @@
 """The tests of a model's adequacy, for the JSON file and the summary."""
 
 from collections.abc import Sequence
-from textwrap import wrap
 from typing import Any
 
 from ..analyses.adequacy.results import (
@@ -14,9 +13,8 @@ from ..analyses.adequacy.results import (
 from ..data.messages import listed, printable
 from .conclusions import simulated_verdict
 from .findings import adequacy_notes
-from .text import table
+from .text import number, table, wrapped
 
-_WIDTH = 100
 _MOST_PATTERNS = 20  # of each kind in the summary
 _NO_REPLICATES = Reference([], 0, None, None, None)
 _ROOTS = {"tree": "as the tree is", "outgroup": "on the outgroup", "midpoint": "at the midpoint"}
@@ -121,22 +119,18 @@ def adequacy_sections(results: Sequence[Adequacy], brief: bool) -> list[list[str
     header = ("Adequacy", "Test", "Statistic", "null median", "null 95%", "p", "Replicates", "")
     sections = [
         table(header, rows, numeric=range(2, 7)) if rows else [],
-        [line for note in notes for line in wrap(note, _WIDTH, subsequent_indent="  ")],
+        wrapped(notes),
         *details,
     ]
     return [section for section in sections if section]
-
-
-def _number(x: float | None, form: str) -> str:
-    return "" if x is None else format(x, form)
 
 
 def _cells(reference: Reference, decimals: int) -> tuple[str, ...]:
     draws, p_value = reference.draws, reference.p_value
     n_used = len(draws) - draws.count(None)
     return (
-        *(_number(x, f".{decimals}f") for x in (reference.median, reference.upper)),
-        _number(p_value, ".3g"),
+        *(number(x, f".{decimals}f") for x in (reference.median, reference.upper)),
+        number(p_value, ".3g"),
         str(n_used) + f" of {len(draws)}" * (n_used < len(draws)),
         simulated_verdict(p_value, n_used),
     )
@@ -155,8 +149,8 @@ def _details(name: str, misfits: Misfits) -> list[list[str]]:
         (
             printable(branch.name),
             *map(str, (sum(branch.by_type), *branch.by_type)),
-            _number(branch.mean, ".2f"),
-            *(_number(p, ".3g") for p in (branch.p_value, branch.holm_p_value)),
+            number(branch.mean, ".2f"),
+            *(number(p, ".3g") for p in (branch.p_value, branch.holm_p_value)),
         )
         for branch in misfits.branches
         if any(branch.by_type)
@@ -179,7 +173,7 @@ def _patterns(title: str, movable: str, patterns: Sequence[Misfit]) -> list[str]
             str(p.observed),
             f"{p.expected:.4g}",
             str(p.n_movable),
-            _number(p.extra_substitutions, "d"),
+            number(p.extra_substitutions, "d"),
             listed([str(column + 1) for column in p.columns.tolist()]),
         )
         for p in first[:_MOST_PATTERNS]

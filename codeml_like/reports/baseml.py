@@ -11,7 +11,7 @@ from .options import OutputOptions
 from .paml_fits import best_tree, comparison_block
 from .site_files import CLOCKS, Section, SiteFiles
 from .text import VERSION, row, tip_names, topology
-lazy from .paml_ancestors import ancestors_rst1
+lazy from .paml_ancestors import codon_ancestors_rst1
 lazy from .paml_search import search_block
 
 VERSION_LINE = f"BASEML {VERSION}"
@@ -102,8 +102,7 @@ class BasemlFiles(SiteFiles):
         yield f"{section.dataset.number:4d}" * self._has_several
         for number, result in enumerate(section.results, 1):
             yield "%d\t%d\t%d" % section.gene_sizes(number) if section.is_split else ""
-            for fit in (fit for fit in result.fits if fit.ancestors is not None):
-                yield ancestors_rst1(result, fit, self._job)
+            yield from (codon_ancestors_rst1(fit.ancestors) for fit in result.fits if fit.ancestors)
             for comparison in result.tree_comparisons:
                 best = best_tree(comparison).fit
                 tree, place = best.setting.tree, best.setting.number

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -10,12 +9,12 @@ import numpy as np
 from ..analyses.embedding.checks import Checks, check_matrix
 from ..analyses.embedding.results import EdgeResult, EmbeddingResult, TetradResult, TriadResult
 from ..data.messages import counted, printable
-from .text import table
+from .summary_tables import cut
+from .text import number, table, wrapped
 lazy from ..analyses.embedding.nearest import nearest_rate_matrix
 lazy from ..data.matrix_reader import read_matrix
 
-_WIDTH = 100
-_BRIEF_ROWS = 12
+_MOST_EDGES = 12  # that are all listed
 _CHECKS = (
     "the determinant is positive",
     "each negative eigenvalue has even multiplicity",
@@ -109,10 +108,10 @@ def _tetrad(tetrad: TetradResult) -> dict[str, Any]:
 def embedding_sections(result: EmbeddingResult, brief: bool) -> list[list[str]]:
     sections, fields = [], embedding_json(result)
     if result.triads:
-        sections += [_edge_table(result, brief), _wrapped(edge_verdicts(fields))]
+        sections += [_edge_table(result, brief), wrapped(edge_verdicts(fields))]
     if result.tetrads:
-        sections += [_tetrad_table(result.tetrads, brief), _wrapped([tetrad_verdict(fields)])]
-    return [section for section in (*sections, _wrapped(left_out(fields))) if section]
+        sections += [_tetrad_table(result.tetrads, brief), wrapped([tetrad_verdict(fields)])]
+    return [section for section in (*sections, wrapped(left_out(fields))) if section]
 
 
 def left_out(fields: dict[str, Any]) -> list[str]:
@@ -124,24 +123,14 @@ def left_out(fields: dict[str, Any]) -> list[str]:
     ]
 
 
-def _wrapped(sentences: Sequence[str]) -> list[str]:
-    return [line for text in sentences for line in wrap(text, _WIDTH, subsequent_indent="  ")]
-
-
 def _names(taxa: Sequence[str]) -> str:
     return ", ".join(map(printable, taxa))
-
-
-def _shortened(header: Sequence[str], rows: list, numeric: Sequence[int], brief: bool) -> list[str]:
-    shown = rows[:_BRIEF_ROWS] if brief else rows
-    more = [f"... and {len(rows) - len(shown)} more in the summary file"] * (shown != rows)
-    return table(header, shown, numeric) + more if rows else []
 
 
 def _edge_table(result: EmbeddingResult, brief: bool) -> list[str]:
     """Of many triads, only the edges that fail, with the strongest evidence first."""
     pairs = [(triad, edge) for triad in result.triads for edge in triad.edges]
-    if len(pairs) > _BRIEF_ROWS:
+    if len(pairs) > _MOST_EDGES:
         pairs = [pair for pair in pairs if not pair[1].checks.embeddable]
         pairs.sort(key=lambda pair: (pair[1].p_value or 1, -pair[1].statistic))
     rows = []
@@ -157,15 +146,15 @@ def _edge_table(result: EmbeddingResult, brief: bool) -> list[str]:
                 printable(edge.taxon),
                 _names([other.taxon for other in triad.edges if other is not edge]),
                 f"{checks.determinant:.3g}",
-                "" if checks.least_rate is None else f"{checks.least_rate:.3f}",
+                number(checks.least_rate, ".3f"),
                 " ".join(map(str, checks.failed_checks)) or "none",
                 f"{edge.statistic:.3f}",
-                "" if edge.p_value is None else f"{edge.p_value:.3g}",
+                number(edge.p_value),
                 ", ".join(note for note, is_fine in notes.items() if not is_fine),
             )
         )
     header = ("Embeddability of edge", "With", "det P", "Least rate", "Fails", "dlnL", "p", "Notes")
-    return _shortened(header, rows, (2, 3, 5, 6), brief)
+    return cut(table(header, rows, (2, 3, 5, 6)), brief) if rows else []
 
 
 def edge_verdicts(fields: dict[str, Any]) -> list[str]:
@@ -176,7 +165,7 @@ def edge_verdicts(fields: dict[str, Any]) -> list[str]:
     if not failing:
         sentences = [f"Embeddability: all {scope} pass the five checks."]
     else:
-        failures = Counter(number for edge in failing for number in edge["failed_checks"])
+        failures = Counter(k for edge in failing for k in edge["failed_checks"])
         sentences = [f"Of {scope}, {len(failing)} failed a check of embeddability."]
         sentences += [
             f"Check {k}, that {_CHECKS[k - 1].format(settings['threshold'])}: {count} failed."
@@ -214,7 +203,8 @@ def _tetrad_table(tetrads: Sequence[TetradResult], brief: bool) -> list[str]:
         for tetrad in (tetrads if len(tetrads) == 1 else differing)
         for k in range(3)
     ]
-    return _shortened(("Tetrad topology", "BH lnL", "GN lnL", "Best under"), rows, (1, 2), brief)
+    header = ("Tetrad topology", "BH lnL", "GN lnL", "Best under")
+    return cut(table(header, rows, (1, 2)), brief) if rows else []
 
 
 def tetrad_verdict(fields: dict[str, Any]) -> str:
@@ -246,7 +236,7 @@ def _matrix_lines(text: str, source: str, threshold: float) -> Iterator[str]:
     values = (
         f"{z:.6g}".replace("j", "i") if z.imag else f"{z.real:.6g}" for z in checks.eigenvalues
     )
-    yield from ("", *_wrapped([f"Eigenvalues: {', '.join(values)}"]), "")
+    yield from ("", *wrapped([f"Eigenvalues: {', '.join(values)}"]), "")
     yield f"Nearest valid rate matrix Q, with |P - exp(Q)| = {nearest.distance:.6f}:"
     names = [printable(label) for label in labels]
     cells = [

@@ -1,7 +1,6 @@
 """All the conclusions on a data set, in the order in which a reader needs them."""
 
 from collections.abc import Iterator
-from textwrap import wrap
 
 from ..analyses.results import LEVEL
 from ..data.messages import counted, listed
@@ -17,9 +16,9 @@ from .conclusions import (
     p_words,
     simulated_verdict,
 )
+from .text import wrapped
 
 ADEQUACY_TESTS = {"goldman_cox": "Goldman-Cox", "misfits": "MISFITS"}
-_WIDTH = 100
 
 
 def findings(evidence: Evidence) -> list[Finding]:
@@ -33,11 +32,9 @@ def conclusion_lines(evidence: Evidence, brief: bool) -> list[str]:
     """For the summary. In `brief` form, only a caution keeps its details."""
     lines = []
     for tone, headline, details in findings(evidence):
-        lines += wrap(headline, _WIDTH, initial_indent="  ", subsequent_indent="    ")
+        lines += wrapped([headline], "  ", "    ")
         if tone == CAUTION or not brief:
-            lines += wrap(
-                " ".join(details), _WIDTH, initial_indent="    ", subsequent_indent="    "
-            )
+            lines += wrapped([" ".join(details)], "    ", "    ")
     return ["Conclusions", *lines] if lines else []
 
 

@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from textwrap import wrap
 
 from ..analyses.results import LEVEL, RatioTest, Resemblance, SimulatedTest, Simulations
-from .text import table
-
-_WIDTH = 100
+from .text import number, table, wrapped
 
 
 def verdict(result: SimulatedTest) -> str:
@@ -36,7 +33,7 @@ def simulation_sections(simulations: Simulations, several_trees: bool) -> Iterat
         yield _table(header, load, [name(result.test) for result in load])
     sentences = [f"{name(result.test)}: {verdict(result)}" for result in load]
     sentences += [f"{name(test)} is left out of the load analysis: {why}" for test, why in left_out]
-    yield [line for text in sentences for line in wrap(text, _WIDTH, subsequent_indent="  ")]
+    yield wrapped(sentences)
     # Contrasts with the same replicates have the same table.
     for result in {id(result.realism): result for result in load if result.realism}.values():
         yield _realism(result)
@@ -54,18 +51,14 @@ def _name(test: RatioTest, several_trees: bool) -> str:
     return f"{test.null.model.name} : {test.alternative.model.name}{tree}"
 
 
-def _number(x: float | None, form: str = ".3f") -> str:
-    return "" if x is None else format(x, form)
-
-
 def _table(
     header: Sequence[str], results: Sequence[SimulatedTest], names: Sequence[str]
 ) -> list[str]:
     rows = [
         (
             name,
-            *map(_number, (result.observed, result.median, result.upper)),
-            _number(result.p_value, ".3g"),
+            *(number(x, ".3f") for x in (result.observed, result.median, result.upper)),
+            number(result.p_value, ".3g"),
             f"{result.n_rejections} of {len(result.draws)}",
             str(result.n_failed),
             result.generator,
@@ -82,7 +75,7 @@ def _realism(result: SimulatedTest) -> list[str]:
 
     def cells(row: Resemblance) -> tuple[str, ...]:
         needed = between(row.allowed) + ": FAILS" * (not row.passes)
-        numbers = (_number(x, ".4g") for x in (row.real, row.simulated))
+        numbers = (number(x, ".4g") for x in (row.real, row.simulated))
         return (row.statistic, *numbers, between(row.interval), needed)
 
     header = (f"Realism of {result.generator}", "Real", "Simulated", "5% to 95%", "Needed")

@@ -7,12 +7,12 @@ import numpy as np
 from ..analyses.ancestors import Ancestors, Coding
 from ..data.alignment import CodonAlignment
 from ..data.genetic_code import AMINO_ACIDS, BASES, CODONS
-from ..data.newick import format_newick
 from ..data.sites import SiteAlignment
 from ..data.tree import Tree
 from ..engine.parameters import LENGTHS
 from .ancestor_tables import AncestorTables, Spelling
 from .byte_tables import cells, chunks, decimals, in_groups, lines, spelt
+from .paml_times import with_node_numbers
 from .text import branch_list, residues, row, tip_names, topology, with_lengths
 lazy from ..analyses.results import DatasetResult, Fit
 lazy from ..analyses.site_job import SiteJob
@@ -31,11 +31,6 @@ def ancestors_rst(
         yield from _rst(_program(alignment), tables, alignment, fit, fit.ancestors, verbose)
 
 
-def ancestors_rst1(result: SiteDatasetResult, fit: SiteFit, job: SiteJob) -> str:
-    """Empty unless the sequences are coding."""
-    return codon_ancestors_rst1(fit.ancestors) if fit.ancestors else ""
-
-
 def ancestors_fasta(result: SiteDatasetResult, fit: SiteFit) -> Iterator[str]:
     """Where a file holds several fits, a description after the name tells them apart."""
     dataset = result.dataset
@@ -46,7 +41,7 @@ def ancestors_fasta(result: SiteDatasetResult, fit: SiteFit) -> Iterator[str]:
         yield from _fasta(fit.ancestors, spelt(dataset.alignment.alphabet.states), notes)
 
 
-def site_rates_file(result: SiteDatasetResult, fit: SiteFit, verbose: int = 0) -> Iterator[str]:
+def site_rates_file(result: SiteDatasetResult, fit: SiteFit, verbose: int) -> Iterator[str]:
     """Empty unless rates vary among sites."""
     if fit.ancestors:
         alignment = result.dataset.alignment
@@ -123,7 +118,10 @@ def _codon_tables(dataset: DatasetResult, fit: Fit, ancestors: Ancestors) -> Anc
 
 
 def codon_ancestors_rst1(ancestors: Ancestors) -> str:
-    """It follows the fit's numbers, and is followed by the newline that ends them."""
+    """It follows the fit's numbers, and is followed by the newline that ends them.
+
+    Empty unless the sequences are coding.
+    """
     if ancestors.coding is None:
         return ""
     changes = ancestors.coding.changes
@@ -208,14 +206,8 @@ def _trees(tree: Tree, names: Sequence[str], lengths: np.ndarray) -> Iterator[st
     yield with_lengths(tree, names, lengths) + "\n\n"
     yield topology(tree) + "\n\n"
     yield branch_list(tree) + "\n"
-    # A quoted name takes its number inside the quotes.
-    numbered = [
-        f"'{number}_{name[1:]}" if name.startswith("'") else f"{number}_{name}"
-        for number, name in enumerate(names, 1)
-    ]
-    labels = [f" {child + 1} " * (child > tree.root) for child in tree.children.tolist()]
     yield "tree with node labels for Rod Page's TreeView\n"
-    yield f"{format_newick(tree, numbered, labels)[:-1]} {tree.root + 1} ;\n\n"
+    yield f"{with_node_numbers(tree, names)}\n\n"
     yield f"Nodes {tree.root + 1} to {tree.n_branches + 1} are ancestral\n"
 
 

@@ -54,6 +54,7 @@ def printed_lengths(fit: AnyFit) -> np.ndarray:
 
 
 def with_node_numbers(tree: Tree, names: Sequence[str]) -> str:
+    # A quoted name takes its number inside the quotes.
     numbered = [
         f"'{tip}_{name[1:]}" if name.startswith("'") else f"{tip}_{name}"
         for tip, name in enumerate(names, 1)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
+lazy from textwrap import wrap
 
 import numpy as np
 
@@ -16,6 +17,7 @@ lazy from ..data.sites import SiteAlignment
 
 # Parsers need the version at once after these first words, and no bracket inside.
 VERSION = f"(in paml version 4.10 output format, written by pycodeml {__version__})"
+_WIDTH = 100  # of sentences
 # A number would be read as a row of the alignment. A quote counts only at the start of a word.
 _NEEDS_QUOTES = re.compile(r"""^\d+$|[(),:;\[\]#$@{}]|(?<!\S)['"]""")
 
@@ -24,6 +26,19 @@ def row(form: str, numbers: Sequence | np.ndarray) -> str:
     """The numbers, each in the printf format `form`. Adjacent ones may share a format."""
     flat = np.asarray(numbers).ravel().tolist()
     return form * (len(flat) // form.count("%")) % tuple(flat)
+
+
+def number(x: float | None, form: str = ".3g") -> str:
+    return "" if x is None else format(x, form)
+
+
+def wrapped(sentences: Iterable[str], first: str = "", later: str = "  ") -> list[str]:
+    """The lines of each text, with the indents of its first and later ones."""
+    return [
+        line
+        for text in sentences
+        for line in wrap(text, _WIDTH, initial_indent=first, subsequent_indent=later)
+    ]
 
 
 def clock(seconds: float) -> str:

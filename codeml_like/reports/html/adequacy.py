@@ -8,8 +8,9 @@ from matplotlib.axes import Axes
 from ...data.messages import listed
 from ..conclusions import CAUTION, Evidence, Fields
 from ..findings import ADEQUACY_TESTS, adequacy_verdict
+from ..text import number
 from .drawing import BLUE, GREY, PALE, VERMILION, label, new_figure, panel_grid, plain_ticks
-from .page import Chart, Row, Table, number, tables
+from .page import Chart, Row, Table, tables
 from .simulations import null_histogram
 from .sites import bars
 from .trees import misfits_tree

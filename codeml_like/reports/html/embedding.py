@@ -2,7 +2,8 @@
 
 from ..conclusions import CAUTION, FOUND, NOT_FOUND, NOTE, Fields, Finding
 from ..embedding_report import edge_verdicts, left_out, tetrad_verdict
-from .page import Row, Table, number, tables
+from ..text import number
+from .page import Row, Table, tables
 
 _DOUBTS = {"stable": "unstable", "reliable": "unreliable", "converged": "not converged"}
 

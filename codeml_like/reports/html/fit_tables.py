@@ -7,7 +7,8 @@ import numpy as np
 from ...engine.parameters import LENGTHS
 from ..conclusions import CAUTION, NOT_FOUND, Evidence, Fields, deciding_p
 from ..summary_tables import PRD_NOTE, bound_words, search_words
-from .page import Row, Table, number, tables
+from ..text import number
+from .page import Row, Table, tables
 
 _MOST_ELEMENTS = 12  # of one parameter
 

@@ -69,7 +69,3 @@ def tables(
     shown = [Row([printable(cells[i]) for i in kept], tone, link) for cells, tone, link in shown]
     numeric = [place for place, i in enumerate(kept) if header[i].startswith("#")]
     return [Table(title, [header[i].lstrip("#") for i in kept], numeric, shown, note.strip())]
-
-
-def number(x: float | None, form: str = ".3g") -> str:
-    return "" if x is None else format(x, form)

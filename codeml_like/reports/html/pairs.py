@@ -9,8 +9,9 @@ import numpy as np
 from ...analyses.support import SATURATED_DS
 from ...data.messages import counted
 from ..conclusions import CAUTION, NOTE, Fields, Finding
+from ..text import number
 from .drawing import BLUE, INK, SKY, new_figure
-from .page import Chart, Row, Table, number, tables
+from .page import Chart, Row, Table, tables
 
 
 class Pair(NamedTuple):

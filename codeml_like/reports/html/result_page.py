@@ -8,10 +8,11 @@ from ...data.messages import counted, listed
 from ..conclusions import CAUTION, FOUND, NOTE, Evidence, Finding, deciding_p, is_significant
 from ..findings import findings
 from ..stored import outfile_of, read_result
+from ..text import number
 from .adequacy import adequacy_blocks
 from .embedding import embedding_findings, embedding_tables
 from .fit_tables import fit_tables
-from .page import Page, Row, Section, Table, number, tables
+from .page import Page, Row, Section, Table, tables
 from .pairs import compact_pair, pair_blocks, pair_findings
 from .provenance import papers_of, provenance
 from .simulations import simulation_blocks

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from ..conclusions import CAUTION, Evidence, Fields
+from ..text import number
 from .drawing import BLUE, INK, SKY, VERMILION, label, new_figure, panel_grid
-from .page import Chart, Row, Table, number, tables
+from .page import Chart, Row, Table, tables
 
 _MOST_CONTRASTS = 12  # in a figure
 

@@ -12,8 +12,9 @@ from ...analyses.results import STRONG_SUPPORT
 from ...data.messages import listed, printable
 from ..conclusions import CONFIDENT, Evidence, Fields, key_of
 from ..stored import site_rows
+from ..text import number
 from .drawing import BLUE, GREY, INK, SKY, VERMILION, new_figure
-from .page import Chart, Row, Table, number, tables
+from .page import Chart, Row, Table, tables
 
 _MOST_MODELS = 3
 _MOST_BARS = 1500
