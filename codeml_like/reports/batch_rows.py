@@ -33,7 +33,8 @@ def job_rows(job: str, path: str | None, result: Fields | None) -> JobRows:
     warnings, rows = result["warnings"], JobRows([], [])
     common |= {"warnings": len(warnings), "message": " ".join(warnings[:3])}
     for number, dataset in enumerate(result["datasets"], 1):
-        start = common | {"dataset": number, "n_sites": dataset.get("n_sites")}
+        n_sites = dataset.get("n_sites", dataset.get("codons"))  # as earlier yn00 runs call it
+        start = common | {"dataset": number, "n_sites": n_sites}
         start["n_sequences"] = len(dataset.get("sequences", ())) or None
         fits, tests = dataset.get("fits", []), dataset.get("tests", [])
         evidence = Evidence({**dataset, "fits": fits, "tests": tests})

@@ -49,7 +49,7 @@ def yn00_json(job: Yn00Job, results: Sequence[Yn00Result]) -> Iterator[str]:
         {
             "alignment": result.alignment.source,
             "sequences": result.alignment.names,
-            "codons": result.alignment.n_sites,
+            "n_sites": result.alignment.n_sites,
             "fits": [],
             "tests": [],
             "pairs": _pairs_json(result),
