@@ -60,7 +60,7 @@ def check_control(control: Control | Yn00Control) -> Iterable[str]:
     """How the inputs are read, without fitting or writing."""
     check_outputs(control.output, control.inputs)
     if not isinstance(control, Control):
-        pairs, _ = control.job(), control.verbose
+        pairs = control.job()
         return finished_description(job_lines(pairs), (), control.output, pairs.warnings)
     if control.sole_output:
         return control.file_job().description

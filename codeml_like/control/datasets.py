@@ -7,7 +7,7 @@ import numpy as np
 from ..analyses.job import Dataset, Job
 from ..data.alignment import Alignment, CodonAlignment
 from ..data.alignment_reader import read_alignments
-from ..data.codons import to_codons
+from ..data.codons import complete_codons, to_codons
 from ..data.errors import InputError
 from ..data.genetic_code import CODONS, N_CODES, GeneticCode, genetic_code
 from ..data.limits import check_alignment_size
@@ -26,6 +26,7 @@ from .paths import NamedFile
 from .syntax import Settings
 from .tree_keys import SEARCHES_WITHOUT_START
 lazy from ..analyses.pairwise import check_pair_count
+lazy from ..analyses.site_job import SiteJob
 lazy from ..data.foreground import label_foreground
 lazy from ..data.species_tree import carry_foreground
 
@@ -85,13 +86,15 @@ class DatasetReader:
     def read(self, job: Job) -> tuple[Dataset, ...]:
         """As codons."""
         code = self.code()
-        clean = job.pairwise or bool(self._settings.integer("cleandata", 0))
         needs_trees = not job.pairwise and job.search not in SEARCHES_WITHOUT_START
         datasets = []
         for number, read in enumerate(self.alignments(), 1):
-            alignment = to_codons(read, code, clean, self._warn)
             if job.pairwise:
+                alignment = complete_codons(read, code, self._warn)
                 check_pair_count(alignment.source, len(alignment.names))
+            else:
+                clean = bool(self._settings.integer("cleandata", 0))
+                alignment = to_codons(read, code, clean, self._warn)
             trees = self._trees(job, alignment) if needs_trees else ()
             if not separates_genes(self._settings, read.source, alignment.n_partitions, self._warn):
                 datasets.append(Dataset(alignment, trees, number))
@@ -102,11 +105,15 @@ class DatasetReader:
                 datasets.append(Dataset(part, trees, number, gene, alignment))
         return tuple(datasets)
 
-    def check_species_tree(self, job: Job) -> None:
+    def check_species_tree(self, job: Job | SiteJob) -> None:
         file = self._treefile
-        if file is None or job.pairwise or job.search in SEARCHES_WITHOUT_START:
+        if file is None or not job.models or job.pairwise or job.search in SEARCHES_WITHOUT_START:
             return
-        written = parse_trees(self._text(file), file.name, (), lambda _: None)[0][0]
+        text = self._text(file)
+        # Only codons have a foreground to check.
+        if not isinstance(job, Job):
+            return
+        written = parse_trees(text, file.name, (), lambda _: None)[0][0]
         names = tip_names(written)
         # Numbered tips get their names from each alignment.
         if "foreground" in self._settings and not job.each_foreground and not names[0].isdigit():
@@ -125,8 +132,7 @@ class DatasetReader:
         return (Dataset(alignment, self._trees(job, alignment)),)
 
     def _next_trees(self, names: tuple[str, ...]) -> list[Tree]:
-        source = tree_source(self._settings)
-        is_separate = source == "separate_trees"
+        is_separate = tree_source(self._settings) == "separate_trees"
         if not self._written:
             self._written = self._parse_trees(names, self._count if is_separate else 1)
         self._n_served += 1
@@ -137,11 +143,16 @@ class DatasetReader:
                     tree._replace(place=tree.place + number),
                     names,
                     self._warn,
-                    is_main=self._has_species_tree or source.startswith("maintree"),
+                    is_main=self._has_main_tree,
                 )
                 for tree in self._last_written()
             ]
         return list(self._built[names])
+
+    @property
+    def _has_main_tree(self) -> bool:
+        """Whether the tree is meant to have tips that an alignment lacks."""
+        return self._has_species_tree or tree_source(self._settings).startswith("maintree")
 
     def _last_written(self) -> list[WrittenTree]:
         """Those of the data set that was served last."""
@@ -180,10 +191,14 @@ class DatasetReader:
     def _labelled(self, tree: Tree, written: WrittenTree, names: Sequence[str]) -> Tree:
         spec, species = self._settings.text("foreground"), tip_names(written)
         with self._settings.blaming("foreground"):
-            if self._has_species_tree and len(species) > len(names):
-                whole = build_tree(written, species, lambda _: None)
-                return carry_foreground(whole, tree, spec, self._warn)
-            return label_foreground(tree, names, spec)
+            if not (self._has_main_tree and len(species) > len(names)):
+                return label_foreground(tree, names, spec)
+            whole = build_tree(written, species, lambda _: None)
+            place = f"data set {self._n_served}: " * (self._count > 1)
+            try:
+                return carry_foreground(whole, tree, spec, lambda text: self._warn(place + text))
+            except InputError as error:
+                raise InputError(f"{place}{error}") from None
 
     def _check_clock(self, tree: Tree, timing: str) -> None:
         if timing == "local clock" and (tree.labels.all() or not tree.labels.any()):

@@ -15,7 +15,7 @@ from .given_values import read_given_values
 from .model_keys import names_gamma
 from .opening import UNCHANGED, Changes, open_control
 from .paths import input_file
-from .simulation_keys import analysis_options
+from .simulation_keys import analysis_options, simulated_format
 from .syntax import KEYS
 lazy from ..analyses.site_job import SiteJob
 lazy from .amino_acid_keys import amino_acid_options
@@ -76,8 +76,11 @@ class Control:
         """Raise what would fail every gene, if this is a batch's template."""
         if self._settings.mistake:
             raise self._settings.mistake
-        if not (self.has_site_job or self.sole_output):
-            self._datasets.check_species_tree(self._options(1))
+        # Without seqtype, only an alignment tells whether amino acids are meant.
+        if self.sole_output or (self.has_amino_acids and "seqtype" not in self._settings):
+            return
+        job = self._site_options(1) if self.has_site_job else self._run_options(1)
+        self._datasets.check_species_tree(job)
 
     def _side_files(self, pairwise: bool, verbose: int) -> tuple[str, ...]:
         settings = self._settings
@@ -103,6 +106,11 @@ class Control:
 
     def site_job(self, default_threads: int = 1) -> SiteJob:
         """If `has_site_job`."""
+        job = self._site_options(default_threads)
+        job = with_datasets(job, self._settings, self._datasets, self._warn)
+        return job._replace(warnings=self._found())
+
+    def _site_options(self, default_threads: int) -> SiteJob:
         settings = self._settings
         if settings.mistake:
             raise settings.mistake
@@ -112,9 +120,7 @@ class Control:
             job = site_options(settings, self._warn)
         is_fitted = job.models and not job.pairwise
         given = self._given_values() if is_fitted else None
-        job = job._replace(given=given, **self._resources(default_threads))
-        job = with_datasets(job, settings, self._datasets, self._warn)
-        return job._replace(warnings=self._found())
+        return job._replace(given=given, **self._resources(default_threads))
 
     def file_job(self, seed: int | None = None) -> FileJob:
         """If there is a `sole_output`."""
@@ -128,8 +134,7 @@ class Control:
         }
 
     def job(self, default_threads: int = 1) -> Job:
-        settings, job = self._settings, self._options(default_threads)
-        job = job._replace(simulation=analysis_options(settings, self._fitnesses, self._warn))
+        settings, job = self._settings, self._run_options(default_threads)
         job = job._replace(datasets=self._datasets.read(job))
         check_against_data(settings, job, self._warn)
         if job.simulation.analyses:
@@ -142,6 +147,11 @@ class Control:
         job = self._options(default_threads)
         job = simulation_job(self._settings, job, self._datasets, self._fitnesses, self._warn)
         return job._replace(warnings=self._found())
+
+    def _run_options(self, default_threads: int) -> Job:
+        job = self._options(default_threads)
+        simulation = analysis_options(self._settings, self._fitnesses, self._warn)
+        return job._replace(simulation=simulation)
 
     def _options(self, default_threads: int) -> Job:
         job = codon_options(self._settings, self._base, self.output.pairwise, self._warn)
@@ -160,4 +170,4 @@ class Control:
 
     @property
     def simulated_format(self) -> str:
-        return self._settings.choice("format", "phylip", ("phylip", "fasta"))
+        return simulated_format(self._settings)

@@ -49,6 +49,7 @@ def analysis_options(settings: Settings, fitnesses: NamedFile | None, warn: Warn
 
 def simulate_options(settings: Settings, fitnesses: NamedFile | None) -> Simulation:
     """For `pycodeml simulate`."""
+    simulated_format(settings)  # so that a faulty value is refused with the others
     options = Simulation(replicates=replicate_count(settings))
     options = _with_generator(options, settings, fitnesses, "mutsel" if fitnesses else "null")
     n_sites = settings.integer("codons", 0, 1, MAX_COLUMNS // 3)
@@ -57,6 +58,10 @@ def simulate_options(settings: Settings, fitnesses: NamedFile | None) -> Simulat
             raise settings.error("codons", f"the fitness table has {len(options.fitnesses)} rows.")
         n_sites = len(options.fitnesses)
     return options._replace(n_sites=n_sites or None)
+
+
+def simulated_format(settings: Settings) -> str:
+    return settings.choice("format", "phylip", ("phylip", "fasta"))
 
 
 def replicate_count(settings: Settings) -> int | None:

@@ -2,8 +2,7 @@
 
 from ..analyses.yn00 import Yn00Job
 from ..data.alignment import Alignment, CodonAlignment
-from ..data.codons import to_codons
-from ..data.errors import InputError
+from ..data.codons import complete_codons
 from ..data.limits import MAX_THREADS, check_limit
 from ..reports.options import SUFFIXES, OutputOptions
 from .datasets import DatasetReader
@@ -48,6 +47,7 @@ class Yn00Control:
             kappa=self._kappa(),
             threads=settings.integer("threads", default_threads, 1, MAX_THREADS),
         )
+        settings.integer("verbose", 0)  # so that a faulty value is refused with the others
         read = self._reader.alignments()
         n_pairs = sum(len(own.names) * (len(own.names) - 1) // 2 for own in read)
         check_limit(read[0].source, n_pairs, MAX_PAIRS, "pairs of sequences")
@@ -67,15 +67,4 @@ class Yn00Control:
         return "common" if is_common else "repeated"
 
     def _complete_codons(self, alignment: Alignment) -> CodonAlignment:
-        try:
-            return to_codons(
-                alignment._replace(partitions=None), self._reader.code(), True, self._warn
-            )
-        except InputError as error:
-            if "cleandata = " not in str(error):
-                raise
-            # That advice is of no use here, since yn00 has no such key.
-            raise InputError(
-                f"{alignment.source}: no sites are left, because every codon column has a gap, an "
-                "ambiguous base or a stop in some sequence. Remove the gappiest sequences."
-            ) from None
+        return complete_codons(alignment._replace(partitions=None), self._reader.code(), self._warn)

@@ -12,8 +12,24 @@ from .triplets import UNKNOWN, Triplets, distinct_triplets, to_triplets
 lazy from .stop_codons import check_stop_codons
 
 
+class _NoSitesError(InputError):
+    """Every column is incomplete."""
+
+
 def to_codons(alignment: Alignment, code: GeneticCode, clean: bool, warn: Warn) -> CodonAlignment:
     """Mask the columns that hold a stop codon and, if `clean`, drop all incomplete columns."""
+    try:
+        return _codons(alignment, code, clean, warn)
+    except _NoSitesError as error:
+        raise InputError(f"{error} Or set cleandata = 0.") from None
+
+
+def complete_codons(alignment: Alignment, code: GeneticCode, warn: Warn) -> CodonAlignment:
+    """For pairs, which drop incomplete columns whatever cleandata says."""
+    return _codons(alignment, code, True, warn)
+
+
+def _codons(alignment: Alignment, code: GeneticCode, clean: bool, warn: Warn) -> CodonAlignment:
     _check_length(alignment)
     source, names = alignment.source, alignment.names
     numbers = to_triplets(alignment.characters)
@@ -32,9 +48,9 @@ def to_codons(alignment: Alignment, code: GeneticCode, clean: bool, warn: Warn) 
     if clean and not triplets.are_plain.all():
         columns = np.flatnonzero(triplets.spread(triplets.are_plain, numbers).all(axis=0))
         if not len(columns):
-            raise InputError(
-                f"{source}: cleandata = 1 leaves no sites, because every codon column has a gap, "
-                "an ambiguous base or a stop. Set cleandata = 0, or remove the gappiest sequences."
+            raise _NoSitesError(
+                f"{source}: dropping incomplete columns leaves no sites, because every codon "
+                "column has a gap, an ambiguous base or a stop. Remove the gappiest sequences."
             )
         before_cleaning = alignment.characters.copy()
         before_cleaning[:, np.repeat(masked, 3)] = ord("?")
@@ -92,8 +108,7 @@ def _check_content(
     empty = listed_names([names[row] for row in np.flatnonzero(~has_codon).tolist()])
     problem = f"{source}: there are only gaps or incomplete codons in {empty}"
     if clean:
-        raise InputError(
-            f"{problem}, so cleandata = 1 leaves no sites. Remove such sequences, or set "
-            "cleandata = 0."
+        raise _NoSitesError(
+            f"{problem}, so dropping incomplete columns leaves no sites. Remove such sequences."
         )
     warn(f"{problem}. The branch to such a sequence cannot be estimated.")

@@ -133,6 +133,14 @@ def test_spaces_around_a_suffix_lose_no_file():
     assert {"rates", "in.basemlg"} <= set(Control("codeml.ctl").output.side_files)
 
 
+@pytest.mark.parametrize("rows", [("ATG---", "---ATG", "ATGATG"), ("ATG", "ATG", "---")])
+def test_pairs_are_not_told_to_keep_incomplete_columns(rows):
+    alignment = phylip(dict(zip(SEQUENCES, rows, strict=False)))
+    assert "set cleandata = 0" in refused(alignment=alignment, cleandata=1).lower()
+    message = refused(alignment=alignment, runmode=-2)
+    assert "leaves no sites" in message and "cleandata" not in message
+
+
 def test_pairs_need_none_of_the_tree_keys():
     Path("in.codeml").write_text("left from another run")
     idle = {"treefile": "absent.nwk", "model": 2, "clock": 1, "RateAncestor": 1, "fix_blength": 2}

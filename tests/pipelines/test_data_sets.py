@@ -15,6 +15,7 @@ from codeml_like.api import run_control
 from codeml_like.control.reader import Control
 from codeml_like.data import tree_reader
 from codeml_like.data.alignment_reader import read_alignments
+from codeml_like.data.foreground import labelled_branches
 from codeml_like.reports.text import topology
 
 MAIN = "5 1\n((ant: 1, bee #1: 2): 3, (cod: 4, doe: 5) #2: 6, eel: 7);"
@@ -42,6 +43,22 @@ def test_the_main_tree_is_pruned_afresh_for_each_data_set(form):
     assert lengths == [[1, 2, 9, 4, 5], [5, 10, 7], [3, 1, 2, 6, 4, 5, 7]]
     assert "pruned the tips" not in str(job.warnings)
     assert "(data set 2): labels were dropped" in str(job.warnings)
+
+
+def test_the_foreground_is_read_on_the_main_tree():
+    def study(absent):
+        fewer = {name: bases for name, bases in SEQUENCES.items() if name != absent}
+        return {
+            "alignment": phylip(SEQUENCES) + phylip(fewer),
+            "tree": "(((ant, bee), cod), doe, eel);",
+            "ndata": "2 maintree",
+            "model": 2,
+            "foreground": "stem(ant, cod)",
+        }
+
+    _, (alignment, (tree,), *_) = read_job(**study("ant")).datasets
+    assert labelled_branches(tree, alignment.names) == {1: ["stem(bee, cod)"]}
+    assert "data set 2: this gene has no sequence for 'cod'" in refused(**study("cod"))
 
 
 @pytest.mark.parametrize("seqtype", [0, 1, 3])
