@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path, PurePath
 
@@ -10,7 +10,7 @@ from ..data.errors import InputError
 from ..data.limits import MAX_JOBS, check_limit
 from ..data.messages import at_line, quoted
 from ..data.text import read_text
-from .folder import is_batch_folder
+from .folder import is_batch_folder, job_folder
 
 # What often lies among alignments. Anything else is tried, so that no gene is left out unseen.
 _NOT_ALIGNMENTS = re.compile(
@@ -30,14 +30,20 @@ def is_alignment(name: str) -> bool:
 
 
 def find_files(
-    arguments: Sequence[str], is_wanted: Callable[[str], bool], left_out: Collection[Path] = ()
+    arguments: Sequence[str],
+    is_wanted: Callable[[str], bool],
+    left_out: Collection[Path] = (),
+    on_folder: Callable[[str], None] = lambda _: None,
 ) -> list[str]:
     """Each argument is a file, a folder or a list of either. Only folders are filtered."""
     skipped = {os.path.realpath(path) for path in left_out}
     found: dict[str, str] = {}
     for argument in arguments:
         for name in _listed(argument):
-            files = _below(name, is_wanted, skipped) if os.path.isdir(name) else [name]
+            files: Iterable[str] = [name]
+            if os.path.isdir(name):
+                on_folder(name)
+                files = _below(name, is_wanted, skipped)
             n_files = 0
             for file in files:
                 found.setdefault(os.path.abspath(file), file)
@@ -105,6 +111,21 @@ def _below(top: str, is_wanted: Callable[[str], bool], skipped: set[str]) -> Ite
         for name in sorted(files):
             if name[0] != "." and is_wanted(name) and os.path.join(real, name) not in skipped:
                 yield os.path.join(folder, name)
+
+
+def check_apart(searched: Iterable[str], out: Path, jobs: Iterable[str]) -> None:
+    """Refuse job folders that a search would find. It passes over any `out` that is below it."""
+    top = Path(os.path.realpath(out))
+    real = {Path(os.path.realpath(name)): name for name in searched}
+    inside = {path.relative_to(top): real[path] for path in real if path.is_relative_to(top)}
+    for job in jobs if inside else ():
+        folder = Path(job_folder(job))
+        for path in (folder, *folder.parents):
+            if path in inside:
+                raise InputError(
+                    f"{inside[path]}: the results would go into this folder, and be taken for "
+                    "alignments the next time. Choose a folder of its own for --out."
+                )
 
 
 def job_names(paths: Sequence[str]) -> list[str]:

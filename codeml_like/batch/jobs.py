@@ -1,8 +1,8 @@
 """One job of a batch: what it reads, whether that has changed, and running it."""
 
+import hashlib
 import os
 from collections.abc import Callable
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,7 +49,8 @@ def file_digest(path: Path) -> str:
     try:
         if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
             return ""
-        return sha256(path.read_bytes()).hexdigest()
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
     except OSError, ValueError:
         return ""
 
@@ -59,7 +60,7 @@ def fingerprint(
 ) -> str:
     """By content, so that files may be copied or moved."""
     digests = filter(None, map(digest, control.inputs))
-    return sha256(" ".join((str(seed), *digests)).encode()).hexdigest()
+    return hashlib.sha256(" ".join((str(seed), *digests)).encode()).hexdigest()
 
 
 def run_batch_job(job: BatchJob) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from ..control.reader import Control
 from ..data.errors import InputError
-from ..data.messages import counted
+from ..data.messages import counted, listed_names
 from ..runner.executors import Workers, outcomes
 from ..runner.progress import Bar
-from .finding import find_files, is_alignment, is_control, job_names
+from .finding import check_apart, find_files, is_alignment, is_control, job_names
 from .folder import Shard, claimed, clear_tables, is_finished, read_shards, write_shard
 from .jobs import BatchJob, file_digest, fingerprint, run_batch_job
 from .summary import Finished, summarise
@@ -37,6 +37,7 @@ def run_batch(request: Request, progress: Callable[[str], None] = lambda _: None
     every_job = _jobs(request)
     shared = _shared_fingerprint(every_job)
     jobs = every_job[number - 1 :: count]
+    left_out = _earlier_jobs(out, number, count) - {job.name for job in every_job}
     with claimed(out, number, count):
         digest = lru_cache(_SHARED_INPUTS)(file_digest)
         sizes = {job: size for job in jobs if (size := _size_to_do(job, digest))}
@@ -57,7 +58,23 @@ def run_batch(request: Request, progress: Callable[[str], None] = lambda _: None
         shards = [own for own in read_shards(out) if (own.batch, own.n_shards) == (shared, count)]
         finished = summarise(out, shards)
     done = f"Ran {counted(len(sizes), 'job')}; {len(jobs) - len(sizes)} had finished before.\n"
-    return Finished([done, *finished.lines], len(failures))
+    lines = [done, *finished.lines]
+    if sizes and left_out:
+        lines.append(
+            "Warning: some jobs of an earlier call are not in this one, and their folders stay: "
+            f"{listed_names(sorted(left_out))}. Adding or removing a file can rename "
+            "jobs, which then run anew.\n"
+        )
+    return Finished(lines, len(failures))
+
+
+def _earlier_jobs(out: Path, number: int, count: int) -> set[str]:
+    """Those of the last call for this shard. A damaged record may yet be replaced."""
+    with suppress(InputError):
+        for shard in read_shards(out):
+            if (shard.number, shard.n_shards) == (number, count):
+                return set(shard.jobs)
+    return set()
 
 
 def _jobs(request: Request) -> list[BatchJob]:
@@ -80,8 +97,11 @@ def _jobs(request: Request) -> list[BatchJob]:
     template = job("", controls[0], os.devnull).open()
     if isinstance(template, Control):
         template.check_without_alignment()
-    alignments = find_files(request.alignments, is_alignment, template.inputs)
-    named = zip(job_names(alignments), alignments, strict=True)
+    searched: list[str] = []
+    alignments = find_files(request.alignments, is_alignment, template.inputs, searched.append)
+    names = job_names(alignments)
+    check_apart(searched, request.out, names)
+    named = zip(names, alignments, strict=True)
     return sorted(job(name, controls[0], alignment) for name, alignment in named)
 
 

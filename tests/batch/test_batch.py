@@ -165,6 +165,10 @@ def test_names_stay_text_and_inside_the_folder(tmp_path):
         (("stem(s1, s3)", "stem(s1, s33)"), "'s33' is not the name"),
         (("species.nwk", "absent.nwk"), "absent.nwk: no such file"),
         (("M0 branch", "M0 twig"), "twig"),
+        (("M0 branch", "M0 branch\nanalysis = lod"), "analysis = lod"),
+        ((TEMPLATE, "seqtype = 0\nmodels = HKI"), "HKI"),
+        ((TEMPLATE, "seqtype = 3\nmodels = Poison"), "Poison"),
+        ((TEMPLATE, "seqtype = 0\ntreefile = absent.nwk"), "absent.nwk: no such file"),
     ],
 )
 def test_a_faulty_template_stops_the_batch_at_once(change, cause, tmp_path):
@@ -173,6 +177,31 @@ def test_a_faulty_template_stops_the_batch_at_once(change, cause, tmp_path):
     with pytest.raises(InputError, match=cause):
         scan(tmp_path)
     assert not (tmp_path / "out").exists()
+
+
+def test_results_are_kept_out_of_the_folders_that_are_searched(tmp_path):
+    lay_out(tmp_path, 1)
+    shutil.copytree("genes", "more")
+    before = sorted(tmp_path.rglob("*"))
+    for folders, out in ((["genes"], "genes"), (["genes", "more"], ".")):
+        with pytest.raises(InputError, match=r"^genes: .*taken for alignments"):
+            run_batch(Request(["scan.ctl"], folders, Path(out)))
+    assert sorted(tmp_path.rglob("*")) == before
+
+    for alignments, out in (("genes", "genes/out"), ("genes", "."), ("more/g0.fa", "more")):
+        request = Request(["scan.ctl"], [alignments], Path(out))
+        run_batch(request)
+        assert run_batch(request).lines[0] == "Ran 0 jobs; 1 had finished before.\n"
+
+
+def test_a_call_that_renames_jobs_says_so(tmp_path):
+    lay_out(tmp_path, 1)
+    assert "earlier call" not in "".join(scan(tmp_path).lines)
+    Path("genes/g1.fasta").write_text(gene(1))
+    assert "earlier call are not in this one, and their folders stay: 'g0'." in "".join(
+        scan(tmp_path).lines
+    )
+    assert "earlier call" not in "".join(scan(tmp_path).lines)
 
 
 def test_a_folder_in_other_use_is_left_alone(tmp_path):
