@@ -17,12 +17,13 @@ from .data.limits import MAX_CONTROL_BYTES, MAX_SEED, MAX_THREADS
 from .data.messages import printable
 from .shims import PROGRAMS, write_shims
 lazy from .analyses.chibar import chibar2_p_value, chibar2_point, mixture_weights
+lazy from .analyses.embedding.options import THRESHOLD
 lazy from .api import check_control, read_control, run_control, simulate_control
 lazy from .batch.merge import merge_batches
 lazy from .batch.run import Request, run_batch
 lazy from .control.reader import Control
 lazy from .control.template import write_template
-lazy from .data.text import read_text
+lazy from .data.text import parse_number, read_text
 lazy from .reports.chibar_table import chibar_lines
 lazy from .reports.embedding_report import matrix_report
 lazy from .reports.html.write import write_report
@@ -46,6 +47,13 @@ def _whole_number(lowest: int, highest: int) -> Callable[[str], int]:
             raise argparse.ArgumentTypeError(f"{text} is not between {lowest} and {highest}")
         return int(text)
 
+    return number
+
+
+def _threshold(text: str) -> float:
+    number = parse_number(text)
+    if number is None or number > 0:
+        raise argparse.ArgumentTypeError(f"{text} is not 0 or a negative number")
     return number
 
 
@@ -137,14 +145,12 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     chibar2.add_argument("--levels", nargs="+", type=float, metavar="P", default=_LEVELS)
     embeddable = commands.add_parser("embeddable", help="check a transition matrix of your own")
     embeddable.add_argument("matrix", metavar="FILE")
-    embeddable.add_argument(
-        "--threshold", type=float, default=-0.1, metavar="X", help="of the fifth check"
-    )
+    embeddable.add_argument("--threshold", type=_threshold, metavar="X", help="of the fifth check")
     return parser.parse_args(arguments)
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def _resources(options: argparse.Namespace) -> dict[str, Any]:
@@ -230,7 +236,8 @@ def _chibar2(options: argparse.Namespace) -> None:
 
 def _embeddable(options: argparse.Namespace) -> None:
     text = read_text(Path(options.matrix), options.matrix, MAX_CONTROL_BYTES)
-    say("".join(matrix_report(text, options.matrix, options.threshold)), sys.stdout)
+    threshold = THRESHOLD if options.threshold is None else options.threshold
+    say("".join(matrix_report(text, options.matrix, threshold)), sys.stdout)
 
 
 def _init(options: argparse.Namespace) -> None:

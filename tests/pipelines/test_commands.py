@@ -54,7 +54,9 @@ def test_check_shows_the_reading_and_writes_nothing():
     assert len(os.listdir()) == 3
 
 
-@pytest.mark.parametrize("keys", [{"model": 2}, {"outfile": "gene.phy"}], ids=str)
+@pytest.mark.parametrize(
+    "keys", [{"model": 2}, {"outfile": "gene.phy"}, {"format": "fastq"}], ids=str
+)
 def test_check_fails_where_a_run_would(keys):
     write_study(**keys)
     Path("mlc").write_text("earlier")
@@ -89,6 +91,14 @@ def test_a_mistaken_command_gets_one_line(arguments):
     process = pycodeml(".", *arguments)
     assert process.returncode == 1
     assert process.stderr.startswith("pycodeml: error: ") and process.stderr[:-1].isprintable()
+
+
+@pytest.mark.parametrize(("threshold", "status"), [(None, 0), ("0", 0), ("0.1", 1), ("nan", 1)])
+def test_the_threshold_of_embeddable_is_not_positive(threshold, status):
+    Path("p.txt").write_text("0.9 0.1\n0.2 0.8\n")
+    process = pycodeml(".", "embeddable", "p.txt", *(["--threshold", threshold] * bool(threshold)))
+    assert process.returncode == status
+    assert process.stderr.startswith("pycodeml: error: argument --threshold") == bool(status)
 
 
 def launch(*command, path):
