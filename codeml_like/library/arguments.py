@@ -29,17 +29,20 @@ _ELSEWHERE = {
     "seqfile": "give the alignment as the argument alignment",
     "treefile": "give the tree as the argument tree",
     "outfile": "this function does not take it",
+    "scheduler": "this function does not take it",
     "format": "simulated alignments are returned, and each can be saved",
     "bootstrap": "resampled alignments are written by run(control_file, write=True)",
 }
 
 
 class Options(TypedDict, total=False):
-    """The keys of a control file, as docs/control-file.md describes them, and the first three."""
+    """The keyword arguments of the functions."""
 
+    # Python's own.
     outfile: str | os.PathLike[str]  # write all that the command would, beside this file
     progress: Callable[[str], None]  # is told of each stage
     scheduler: str  # the address of a Dask scheduler, for replicates
+    # The keys of a control file, as docs/control-file.md describes them.
     seed: int
     threads: int
     seqtype: int
@@ -58,7 +61,7 @@ class Options(TypedDict, total=False):
     aaRatefile: str | os.PathLike[str]
     Mgene: int
     fix_kappa: int
-    kappa: float | Sequence[float]
+    kappa: float
     fix_omega: int
     omega: float
     fix_alpha: int
@@ -126,12 +129,12 @@ class Arguments(Control):
 
 
 def _key(name: str) -> str:
-    key = _BY_NAME.get(name.lower())
-    if key is None:
-        known = list(Options.__annotations__)
-        raise InputError(f"{quoted(name)} is not an option.{suggestion(name, known)}")
+    key = _BY_NAME.get(name.lower(), name)
     if key in _ELSEWHERE:
         raise InputError(f"{key} is not an option here: {_ELSEWHERE[key]}.")
+    if key not in KEYS:
+        known = list(Options.__annotations__)
+        raise InputError(f"{quoted(name)} is not an option.{suggestion(name, known)}")
     return key
 
 

@@ -157,7 +157,9 @@ def read_batch(folder: str | os.PathLike[str]) -> Table:
         if column == "converged":
             return cell == "true" if cell else None
         number = None if column in TEXT_COLUMNS else parse_number(cell)
-        return cell or None if number is None else int(cell) if cell.isdecimal() else number
+        if number is None:
+            return cell or None
+        return int(cell) if cell.isdecimal() else number
 
     path = Path(folder).expanduser()
     rows = ({k: value(k, cell) for k, cell in row.items()} for row in read_summary(path))
@@ -211,9 +213,7 @@ def _result(
     api.run_control(control, progress=progress or _silent, **resources)
     if sole_output:
         return Result(json.loads("".join(document({}, [], []))))
-    stored = read_result(f"{outfile}.json")
-    # Sites beside the outfile are an earlier run's if this one has none.
-    return stored if ".sites.tsv" in control.output.side_files else Result(stored.document)
+    return read_result(f"{outfile}.json")
 
 
 @contextmanager

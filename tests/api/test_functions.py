@@ -122,6 +122,11 @@ def test_faulty_options_are_refused_in_the_callers_terms(gene, tree, options, me
         cl.fit(gene, **{"tree": tree} | options)
 
 
+def test_simulate_takes_no_scheduler(gene, tree):
+    with pytest.raises(cl.InputError, match=r"^scheduler is not an option here"):
+        cl.simulate(gene, tree, scheduler="x")
+
+
 def test_warnings_name_no_control_file(gene, tree):
     (warning,) = cl.fit(gene, tree, "M1a", fix_omega=True, omega=np.float64(1)).warnings
     assert warning.startswith("fix_omega = 1: M1a has no omega")
