@@ -77,13 +77,32 @@ class _Group:
                 # Where the message is 0, so is the posterior.
                 outside = posterior / (message + _TINY)
                 if scores is not None:
-                    scores[branch] += np.einsum("ksp,ksp->p", outside, self._slopes[branch] @ below)
+                    slope = self._slope(branch, below, message)
+                    scores[branch] += np.einsum("ksp,ksp->p", outside, slope)
                 if child > root:
                     below *= matrices.swapaxes(1, 2) @ outside
             yield posterior
 
+    def _slope(self, branch: int, below: np.ndarray, message: np.ndarray) -> np.ndarray:
+        """Of a message, in the log of its branch's time. A blend has no one Q to give it."""
+        classes = self._classes
+        if classes.blend is not None:
+            return np.matmul(self._blend_slopes[branch], below)
+        generators = self._generators[classes.matrices[:, branch]]
+        generators *= classes.times[classes.clocks[:, branch], None, None]
+        return np.matmul(generators, message)
+
     @cached_property
-    def _slopes(self) -> np.ndarray:
+    def _generators(self) -> np.ndarray:
+        space, rates = self._classes.space, self._classes.rates
+        generators = np.zeros((len(rates), space.n_states, space.n_states))
+        generators[:, space.sources, space.targets] = rates
+        states = np.arange(space.n_states)
+        generators[:, states, states] -= generators.sum(axis=2)
+        return generators
+
+    @cached_property
+    def _blend_slopes(self) -> np.ndarray:
         return transition_slopes(self._classes, self._workspace)
 
     def _below(self, node: int) -> np.ndarray:

@@ -117,6 +117,12 @@ def test_length_scores_match_differences(kind):
         assert scores[branch] == pytest.approx(expected, abs=1e-8)
 
 
+def test_length_scores_keep_no_second_matrix_for_each_branch(monkeypatch):
+    monkeypatch.delattr(marginals, "transition_slopes")
+    passes = marginals.Marginals(*random_case("ladder", "groups"), Workspace())
+    assert passes.length_scores(passes.ascend(passes.blocks[0])[1]).any()
+
+
 @pytest.mark.parametrize("is_star", [True, False])
 def test_thousands_of_taxa_do_not_underflow(is_star):
     names = genes.names_of(3001)
