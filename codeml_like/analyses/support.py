@@ -44,8 +44,12 @@ def at_bounds(space: Space, tree: Tree, values: Values) -> Iterator[str]:
             yield from _named(tree, p, value < 1e-7)
         else:
             lower, upper = space.lower[place], space.upper[place]
-            close = (value < lower * (1 + 1e-5) + 1e-8) | (value > upper * (1 - 1e-5))
+            close = (value < lower + _margin(lower)) | (value > upper - _margin(upper))
             yield from _named(tree, p, close & (lower < upper))
+
+
+def _margin(bound: np.ndarray) -> np.ndarray:
+    return 1e-5 * np.abs(bound) + 1e-8
 
 
 def _blank_branches(alignment: CodonAlignment, tree: Tree) -> np.ndarray:

@@ -48,7 +48,7 @@ class Parameter(NamedTuple):
             has_rest = len(value) < 3 or value[:-1].sum() > 0
             return bool(value.min() >= self.lower and has_rest and abs(value.sum() - 1) < 1e-3)
         is_share = np.isinf(self.midpoint).all() and np.all(self.upper == 1)
-        is_low = value <= 0 if self.is_shape else value < 0
+        is_low = value <= 0 if self.is_shape else value < np.minimum(self.lower, 0)
         return not (is_low.any() or (is_share and value.max() > 1))
 
     def fixed_at(self, value: Any) -> Parameter:
