@@ -8,11 +8,11 @@ import numpy as np
 from ..data.alignment import CodonAlignment
 from ..models.clocks import MAX_LENGTH
 from ..models.codon_matrix import CodonMatrix, MatrixOptions
+from ..models.frequencies import base_products, corrected_bases
 from .job import Job
 from .nei_gojobori import pair_table
 
 _WIDTH = 64  # of the kernel's matrices
-_MAX_CORRECTIONS = 500
 # The bounds are codeml's for pairs.
 _LENGTH, _KAPPA, _EXCHANGE, _OMEGA = (1e-5, MAX_LENGTH), (0.4, 999.0), (0.01, 999.0), (0.001, 99.0)
 
@@ -29,7 +29,7 @@ class Structure(NamedTuple):
     kinds: np.ndarray
     is_synonymous: np.ndarray
     has_base: np.ndarray  # (n_states, 12), by position and base
-    places: np.ndarray  # (3, n_states), each state's columns of `has_base`
+    bases: np.ndarray  # (n_states, 3)
     differences: np.ndarray  # synonymous and nonsynonymous, between any two states
 
 
@@ -59,9 +59,8 @@ def _read_structure(alignment: CodonAlignment, general: bool, by_base: bool) -> 
     sources, targets, slots, kinds = (x.astype(np.intc) for x in (sources, targets, slots, kinds))
     is_synonymous = (rates.synonymous > 0).astype(np.uint8)
     has_base = np.equal.outer(code.bases, range(4)).reshape(n_states, 12).astype(float)
-    places = np.ascontiguousarray((code.bases + 4 * np.arange(3)).T)
     return Structure(
-        n_states, sources, targets, slots, kinds, is_synonymous, has_base, places, differences
+        n_states, sources, targets, slots, kinds, is_synonymous, has_base, code.bases, differences
     )
 
 
@@ -89,30 +88,11 @@ def pair_frequencies(
         weights = counts if model == "Fcodon" else np.ones(counts.shape)
         frequencies = weights / weights.sum(axis=1, keepdims=True)
         return frequencies, frequencies
-    has_base, places = structure.has_base, structure.places
-    table = counts @ has_base / counts.sum(axis=1, keepdims=True)
+    table = (counts @ structure.has_base / counts.sum(axis=1, keepdims=True)).reshape(-1, 3, 4)
     if model.startswith("F1x4"):
-        table = np.tile(table.reshape(-1, 3, 4).mean(axis=1), 3)
+        table = table.mean(axis=1, keepdims=True).repeat(3, axis=1)
     if model.startswith("CF3x4"):
-        table = _stop_corrected(table, has_base, places)
-    weights = _products(table, places)
+        table = corrected_bases(table, structure.bases)
+    weights = base_products(table, structure.bases)
     frequencies = weights / weights.sum(axis=1, keepdims=True)
-    return frequencies, table if model.endswith("MG") else frequencies
-
-
-def _products(table: np.ndarray, places: np.ndarray) -> np.ndarray:
-    first, second, third = (table.take(own, axis=1) for own in places)
-    return np.asarray(first * second * third)
-
-
-def _stop_corrected(observed: np.ndarray, has_base: np.ndarray, places: np.ndarray) -> np.ndarray:
-    table = observed.copy()
-    for _ in range(_MAX_CORRECTIONS):
-        previous = table.copy()
-        for own in (slice(0, 4), slice(4, 8), slice(8, 12)):
-            marginal = _products(table, places) @ has_base[:, own]
-            table[:, own] *= observed[:, own] / (marginal + 1e-300)
-            table[:, own] /= table[:, own].sum(axis=1, keepdims=True)
-        if np.abs(table - previous).max() < 1e-13:
-            break
-    return table
+    return frequencies, table.reshape(-1, 12) if model.endswith("MG") else frequencies

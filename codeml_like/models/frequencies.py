@@ -62,20 +62,31 @@ def counted_frequencies(
 
 
 def stop_corrected(observed: Observed, bases: np.ndarray) -> Observed:
-    """With the base frequencies whose product, less the stop codons, has the observed ones as its
-    marginals (Kosakovsky Pond, Delport, Muse & Scheffler 2010).
+    return observed._replace(by_position=corrected_bases(observed.by_position, bases))
+
+
+def corrected_bases(observed: np.ndarray, bases: np.ndarray) -> np.ndarray:
+    """The base frequencies, (..., 3, 4), whose product, less the stop codons, has the observed ones
+    as its marginals (Kosakovsky Pond, Delport, Muse & Scheffler 2010).
     """
-    has_base = np.equal.outer(bases, range(4))
-    table = observed.by_position.copy()
+    has_base = np.eye(4)[bases.T]
+    table = observed.copy()
     for _ in range(_MAX_CORRECTIONS):
         previous = table.copy()
         # One position at a time, this is iterative proportional fitting, which cannot diverge.
-        for position, wanted in enumerate(observed.by_position):
-            marginal = table[range(3), bases].prod(axis=1) @ has_base[:, position]
-            table[position] = _normalised(table[position] * wanted / (marginal + 1e-300))
+        for position in range(3):
+            marginal = base_products(table, bases) @ has_base[position]
+            scaled = table[..., position, :] * observed[..., position, :] / (marginal + 1e-300)
+            table[..., position, :] = _normalised(scaled)
         if np.abs(table - previous).max() < 1e-13:
             break
-    return observed._replace(by_position=table)
+    return table
+
+
+def base_products(by_position: np.ndarray, bases: np.ndarray) -> np.ndarray:
+    """For each codon, from base frequencies of shape (..., 3, 4)."""
+    first, second, third = (by_position[..., k, :].take(bases[:, k], axis=-1) for k in range(3))
+    return np.asarray(first * second * third)
 
 
 def equilibrium(model: str, observed: Observed, bases: np.ndarray) -> np.ndarray:
@@ -86,7 +97,7 @@ def equilibrium(model: str, observed: Observed, bases: np.ndarray) -> np.ndarray
         return observed.codons
     if model.startswith("F1x4"):
         return _normalised(observed.bases[bases].prod(axis=1))
-    return _normalised(observed.by_position[np.arange(3), bases].prod(axis=1))
+    return _normalised(base_products(observed.by_position, bases))
 
 
 class SiteFrequencies(NamedTuple):

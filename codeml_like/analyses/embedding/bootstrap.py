@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...runner.tasks import Runner
-from ..monte_carlo import MOST_FAILURES, median_and_upper, monte_carlo_p_value, random_stream
+from ..adequacy.reference import reference
+from ..monte_carlo import random_stream
 from .results import Bootstrap
 from .search import staged_fits
 from .tables import draw_counts, n_variable, pattern_probabilities, table_problem, without_absent
@@ -68,8 +69,6 @@ def bootstrap(
 
 
 def summarised(observed: float, draws: Sequence[float | str | None]) -> Bootstrap:
-    numbers = np.array([draw if isinstance(draw, float) else np.nan for draw in draws])
-    n_failed = int(np.isnan(numbers).sum())
-    is_sound = n_failed <= MOST_FAILURES * len(draws)
-    p_value = monte_carlo_p_value(observed, numbers) if is_sound else None
-    return Bootstrap(len(draws) - n_failed, n_failed, p_value, median_and_upper(numbers)[1])
+    numbers = [draw if isinstance(draw, float) and not np.isnan(draw) else None for draw in draws]
+    found = reference(observed, numbers, numbers.count(None))
+    return Bootstrap(len(draws) - found.n_failed, found.n_failed, found.p_value, found.upper)
