@@ -62,14 +62,17 @@ def as_replicates_show(alignment: CodonAlignment) -> CodonAlignment:
 
 
 def job_for(job: Job, contrasts: Sequence[Contrast]) -> Job:
-    """Only what a replicate needs."""
+    """Only what a replicate needs, since a change in any field sets stored replicates aside."""
     models = tuple(model for model in job.models if any(model in pair for pair in contrasts))
     return job._replace(
         datasets=(),
         models=models,
         tests=tuple(contrasts),
         given=None,
+        standard_errors=0,
+        ancestors=0,
         threads=1,
+        scheduler=None,
         simulation=Simulation(),
         warnings=(),
     )
