@@ -9,8 +9,9 @@ import pytest
 from adequacy_data import FIVE
 from running import pycodeml, read_json
 
+from codeml_like.analyses.adequacy import ridge
 from codeml_like.analyses.adequacy.reference import reference
-from codeml_like.analyses.adequacy.run import check_outgroup
+from codeml_like.analyses.adequacy.run import check_outgroup, fitted_objective
 from codeml_like.analyses.boundary_tests import boundary_tests
 from codeml_like.analyses.site_job import SiteJob
 from codeml_like.analyses.site_replicates import bootstrap_tests, site_source
@@ -152,6 +153,16 @@ def test_replicates_depend_on_the_seed_alone_and_resume(letters, tmp_path):
     assert draws(Runner(Workers(1), Journal(path))) == first
     assert len(path.read_text().split("\n")) == 1 + 4
     assert draws(Runner(Workers(1), Journal(path)), seed=2) != first
+
+
+def test_the_ridge_is_measured_from_many_invariant_sites_whatever_the_starts(letters, monkeypatch):
+    data, held = data_of(letters), []
+    objective, values = fitted_objective(data, sites.fit(data, FIVE, "HKY+I+G"))
+    # As under REVaa, each start of the rates comes with several of the matrix.
+    monkeypatch.setattr(type(objective.chains[0]), "other_starts", lambda *_: [values])
+    monkeypatch.setattr(ridge, "_held", lambda _, at, *__: held.append(at) or {"p_invariant": 0})
+    ridge.survey(objective, values)
+    assert held[0]["p_invariant"] > 0.3
 
 
 def test_p_values_leave_out_what_is_infeasible_but_not_many_failures():

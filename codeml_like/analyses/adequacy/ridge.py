@@ -46,7 +46,8 @@ def survey(objective: SiteObjective, values: Values) -> Ridge:
         or objective.space.n_free > _MOST_FREE
     ):
         return ()
-    most = _held(objective, default_starts(objective)[1], "shape", 50.0)["p_invariant"]
+    evenest = max(default_starts(objective), key=lambda start: start["shape"])
+    most = _held(objective, evenest, "shape", 50.0)["p_invariant"]
     if most < _LEAST_INVARIANT:
         return ()
     stations = []
