@@ -23,7 +23,7 @@ from .job import Job
 from .ratio_tests import holm_adjusted, nesting, ratio_test, saturated_log_likelihood
 from .results import Fit, RatioTest, Setting
 from .search import Search
-from .vectors import VectorReader
+from .vectors import VectorReader, frozen_optimum
 lazy from ..data.foreground import branch_name
 
 
@@ -80,7 +80,7 @@ class TreeFits:
         )
         if vectors is None and job.given:
             vectors = VectorReader(job.given)
-        self._frozen = bool(job.given and job.given.frozen)
+        self._frozen = bool(vectors and vectors.is_frozen)
         self._entries = []
         for choice in job.models:
             for setting in settings_of(job, choice, alignment, Setting(gene.tree, tree_number)):
@@ -91,7 +91,7 @@ class TreeFits:
                 )
                 self._entries.append(_Entry(choice, setting, objective, given))
         self._nested = [] if self._frozen else list(self._nested_pairs())
-        exact = bool(self._nested) or any(choice.family == "M0" for choice in job.models)
+        exact = bool(self._nested) or any(e.objective.model.family == "M0" for e in self._entries)
         self.search = Search(gene, self._first_guesses(), exact)
 
     def run(
@@ -144,9 +144,7 @@ class TreeFits:
 
     def _optimum(self, entry: _Entry) -> Optimum:
         if self._frozen and entry.given is not None:
-            optimum = Optimum(
-                Summit(entry.given, *entry.objective.evaluate(entry.given), True), 0, 0
-            )
+            optimum = frozen_optimum(entry.objective, entry.given)
             self._check_possible(optimum.summit)
             return optimum
         self._check_possible(self.search.baseline)

@@ -134,7 +134,7 @@ class CodonFitter(TreeFitter):
         star = star_tree(alignment.source, len(alignment.names))
         self._alignment, (self._choice,) = alignment, job.models
         self._gene = make_gene(alignment, star, job.matrix, workspace, job.compression)
-        has_one_optimum = self._choice.family == "M0"
+        has_one_optimum = self._choice.on(star).family == "M0"
         super().__init__(alignment.source, star.n_tips, alignment.n_sites, has_one_optimum)
 
     def changes(self, tree: Tree) -> np.ndarray:

@@ -3,9 +3,13 @@
 import numpy as np
 
 from ..data.errors import InputError
+from ..engine.optimiser import Summit
 from ..engine.parameters import Parameter, Space, Values
 from ..models.clocks import Timing
+from .ascents import Optimum
 from .job import GivenValues
+lazy from .gene import Objective
+lazy from .site_objective import SiteObjective
 
 
 def to_vector(space: Space, values: Values) -> np.ndarray:
@@ -24,6 +28,11 @@ def timed_vector(space: Space, timing: Timing, values: Values) -> np.ndarray:
     """Under a clock, the vector starts with the nodes' ages."""
     times, rest = np.split(to_vector(space, values), [Space(timing.parameters).n_free])
     return np.concatenate([timing.printed(times, values), rest])
+
+
+def frozen_optimum(objective: Objective | SiteObjective, values: Values) -> Optimum:
+    """Given values, in place of a fit."""
+    return Optimum(Summit(values, *objective.evaluate(values), True), 0, 0)
 
 
 class VectorReader:
