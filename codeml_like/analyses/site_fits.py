@@ -10,14 +10,14 @@ from ..engine.optimiser import Summit
 from ..engine.parameters import Values
 from ..models.chains import SiteModel
 from ..models.nucleotide import GENERAL
-from .ascents import Optimum, height
+from .ascents import AGREEMENT, Optimum, height
 from .boundary_tests import is_nested
 from .results import Setting
 from .site_objective import PARTITION_RATES, SiteData, SiteObjective
 from .site_results import PartitionFit, SiteFit
 from .site_search import best_optimum, default_starts, start_from
 from .support import at_bounds
-from .vectors import VectorReader, timed_vector
+from .vectors import VectorReader, frozen_optimum, timed_vector
 lazy from .embedding.general import fit_general
 
 
@@ -46,7 +46,7 @@ def fit_models(
             continue
         objective = objectives[model]
         if vectors and vectors.is_frozen:
-            optimum = Optimum(Summit(given[model], *objective.evaluate(given[model]), True), 0, 0)
+            optimum = frozen_optimum(objective, given[model])
         else:
             more_starts = [given[model]] if vectors else []
             optimum = best_optimum(objective, default_starts(objective) + more_starts)
@@ -105,7 +105,9 @@ def _partition(objective: SiteObjective, values: Values, partition: int) -> Part
 
 
 def _general_fit(data: SiteData, setting: Setting, model: SiteModel) -> SiteFit:
-    fit = fit_general(data.alignment, setting.tree, model.family)
+    fit = fit_general(
+        data.alignment, setting.tree, model.family, data.workspace, data.options.compression
+    )
     return SiteFit(
         model=model,
         setting=setting,
@@ -116,8 +118,8 @@ def _general_fit(data: SiteData, setting: Setting, model: SiteModel) -> SiteFit:
         vector=fit.vector,
         n_lengths=0,
         converged=fit.converged,
-        n_starts=1,
-        n_agreeing=1,
+        n_starts=len(fit.ends),
+        n_agreeing=sum(end > max(fit.ends) - AGREEMENT for end in fit.ends),
     )
 
 

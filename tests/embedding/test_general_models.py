@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import adequacy_data
 import numpy as np
 import pytest
 from genes import read_trees
@@ -19,6 +20,7 @@ from codeml_like.analyses.embedding.tables import TETRAD, count_patterns, table_
 from codeml_like.data.alignment_reader import read_alignments
 from codeml_like.data.errors import InputError
 from codeml_like.data.sites import to_sites
+from codeml_like.engine.likelihood import Likelihood
 from codeml_like.engine.parameters import LENGTHS
 
 ROOT = np.array([0.1, 0.2, 0.3, 0.4])
@@ -105,6 +107,20 @@ def test_lengths_on_a_tree():
     assert values[LENGTHS][4] == pytest.approx(
         quad(lambda t: -inner @ expm(q * t) @ q.diagonal(), 0, 1)[0]
     )
+
+
+@pytest.mark.parametrize("name", ["BH", "GN"])
+def test_a_fit_heeds_the_jobs_options_and_counts_its_starts(name, monkeypatch):
+    states = markov.draw_states(np.random.default_rng(0), ROOT, expm(some_rates(5)), 200)
+    data, plans = adequacy_data.site_data(markov.fasta(states), compression="none"), []
+    monkeypatch.setattr(
+        "codeml_like.analyses.embedding.general.Likelihood",
+        lambda *given: plans.append(given) or Likelihood(*given),
+    )
+    fit = adequacy_data.fit(data, "(s1,s2,(s3,s4));", name)
+    ((patterns, *_, workspace),) = plans
+    assert patterns.n_patterns == 200 and workspace is data.workspace
+    assert 1 <= fit.n_agreeing <= fit.n_starts > 1
 
 
 def test_two_sequences_are_refused():

@@ -13,8 +13,9 @@ from ...engine.autodiff import Number, Traced
 from ...engine.likelihood import Likelihood
 from ...engine.parameters import LENGTHS
 from ...engine.patterns import find_patterns
-from ...engine.process import Classes, Process, StateSpace
+from ...engine.process import Classes, Process
 from ...engine.workspace import Workspace
+from ...models.chains import all_changes
 from .climbs import Estimate
 from .search import staged_fits
 from .tables import Problem, count_patterns, pattern_probabilities, table_problem
@@ -29,18 +30,21 @@ class GeneralFit(NamedTuple):
     # By branch, the entries of Q or P off the diagonal; then all root frequencies but the last.
     vector: np.ndarray
     converged: bool
+    ends: tuple[float, ...]  # the lnL that each start led to
 
 
 class TreeLikelihood:
     """The engine's likelihood of transition matrices that are given directly."""
 
-    def __init__(self, alignment: SiteAlignment, tree: Tree) -> None:
+    def __init__(
+        self, alignment: SiteAlignment, tree: Tree, workspace: Workspace, compression: str
+    ) -> None:
         n = len(alignment.alphabet.states)
-        self._patterns = find_patterns(alignment.codes, alignment.compatible)
-        self._space = StateSpace(np.arange(n), *np.nonzero(1 - np.eye(n)))
+        self._patterns = find_patterns(alignment.codes, alignment.compatible, compression)
+        self._space = all_changes(n)
         self._branches = np.arange(tree.n_branches)[None]
         like = self._process(np.zeros(n), np.zeros((tree.n_branches, n, n)))
-        self._likelihood = Likelihood(self._patterns, tree, like, Workspace())
+        self._likelihood = Likelihood(self._patterns, tree, like, workspace)
 
     def _process(self, root: Number, matrices: Number) -> Process:
         branches = self._branches
@@ -63,7 +67,13 @@ class TreeLikelihood:
         return by_pattern[self._patterns.of_site]
 
 
-def fit_general(alignment: SiteAlignment, tree: Tree, name: str) -> GeneralFit:
+def fit_general(
+    alignment: SiteAlignment,
+    tree: Tree,
+    name: str,
+    workspace: Workspace | None = None,
+    compression: str = "subtree",
+) -> GeneralFit:
     """`name` is GN or BH. The root is the tree's own, on which GN depends."""
     if tree.n_tips < 3:
         raise InputError(
@@ -76,7 +86,7 @@ def fit_general(alignment: SiteAlignment, tree: Tree, name: str) -> GeneralFit:
         states = states[tree.children]
         problem = table_problem(count_patterns(states, n))
     else:
-        engine = TreeLikelihood(alignment, tree)
+        engine = TreeLikelihood(alignment, tree, workspace or Workspace(), compression)
         pooled = np.bincount(states[states >= 0], minlength=n)
         surface = _triad.Function(n, tree.n_branches, engine.with_slopes)
         problem = Problem(surface, tree, pooled / pooled.sum())
@@ -97,7 +107,8 @@ def fit_general(alignment: SiteAlignment, tree: Tree, name: str) -> GeneralFit:
         values["rate_matrices"] = fit.rates
     free = (fit.rates if is_continuous else fit.matrices)[:, ~np.eye(n, dtype=bool)]
     vector = np.append(free, fit.root[:-1])
-    return GeneralFit(float(by_site.sum()), by_site, values, vector, fit.converged)
+    ends = fits.continuous_ends if is_continuous else fits.discrete_ends
+    return GeneralFit(float(by_site.sum()), by_site, values, vector, fit.converged, ends)
 
 
 def _lengths(fit: Estimate, tree: Tree, is_continuous: bool) -> np.ndarray:

@@ -48,6 +48,9 @@ class Fits(NamedTuple):
     discrete: Estimate
     continuous: Estimate | None
     mixed: dict[int, Mixed]  # by the edge that is continuous
+    # The lnL that each start led to.
+    discrete_ends: tuple[float, ...] = ()
+    continuous_ends: tuple[float, ...] = ()
 
     def statistic(self, edge: int) -> float:
         gain = self.discrete.log_likelihood - self.mixed[edge].estimate.log_likelihood
@@ -64,17 +67,24 @@ def staged_fits(
     surface = problem.surface
     homogeneous = fit_homogeneous(surface, problem.frequencies)
     firsts = {e: fit_mixed(surface, homogeneous, e, homogeneous.rates[e]) for e in edges}
-    basins = _discrete_basins(problem, list(firsts.values()) or [homogeneous], effort)
+    by_matrices = _discrete_fits(problem, list(firsts.values()) or [homogeneous], effort)
+    basins = _basins(problem, by_matrices)
     if effort == 1 and not _is_saturated(basins[0]):
         effort = 0
-    continuous = _continuous(problem, homogeneous, basins, effort) if with_continuous else None
+    by_rates = _continuous_fits(problem, homogeneous, basins, effort) if with_continuous else []
+    continuous = highest(*by_rates) if by_rates else None
     mixed = {e: _mixed(problem, e, firsts[e], basins, continuous, effort) for e in edges}
 
     # A nested model may have found a hill that the discrete one has not.
     nested = [fit.estimate for fit in mixed.values()] + ([continuous] if continuous else [])
-    climbed = (fit_discrete(surface, fit.root, fit.matrices) for fit in nested)
+    climbed = [fit_discrete(surface, fit.root, fit.matrices) for fit in nested]
     discrete = highest(basins[0], *climbed, *(_as_discrete(fit) for fit in nested))
-    return Fits(homogeneous, relabelled(discrete, problem.tree), continuous, mixed)
+    ends = _heights(by_matrices + climbed), _heights(by_rates)
+    return Fits(homogeneous, relabelled(discrete, problem.tree), continuous, mixed, *ends)
+
+
+def _heights(fits: Sequence[Estimate]) -> tuple[float, ...]:
+    return tuple(fit.log_likelihood for fit in fits)
 
 
 def _as_discrete(fit: Estimate) -> Estimate:
@@ -94,8 +104,7 @@ def _random_starts(problem: Problem, count: int, stay: float) -> Iterator[tuple[
         yield random.dirichlet(np.full(n, 3)), stay * np.eye(n) + (1 - stay) * rows
 
 
-def _discrete_basins(problem: Problem, starts: Sequence[Estimate], effort: int) -> list[Estimate]:
-    """The highest distinct optima, best first."""
+def _discrete_fits(problem: Problem, starts: Sequence[Estimate], effort: int) -> list[Estimate]:
     surface = problem.surface
     plain = problem.frequencies, plain_matrices(surface)
     for _ in range(_N_EM_STEPS):
@@ -106,6 +115,11 @@ def _discrete_basins(problem: Problem, starts: Sequence[Estimate], effort: int) 
         stay = 0.3 if surface.n_edges <= _SMALL_TREE else 0.6
         random = _random_starts(problem, effort * _N_DISCRETE_STARTS, stay)
         fits += [fit_discrete(surface, *start) for start in random]
+    return fits
+
+
+def _basins(problem: Problem, fits: Sequence[Estimate]) -> list[Estimate]:
+    """The highest distinct optima, best first."""
     basins: list[Estimate] = []
     while fits and len(basins) < _N_BASINS:
         basins.append(relabelled(highest(*fits), problem.tree))
@@ -113,20 +127,20 @@ def _discrete_basins(problem: Problem, starts: Sequence[Estimate], effort: int) 
     return basins
 
 
-def _continuous(
+def _continuous_fits(
     problem: Problem, homogeneous: Estimate, basins: Sequence[Estimate], effort: int
-) -> Estimate:
+) -> list[Estimate]:
     surface = problem.surface
-    best = fit_continuous(surface, homogeneous.root, homogeneous.rates)
+    fits = [fit_continuous(surface, homogeneous.root, homogeneous.rates)]
     for basin in basins:
-        if _has_room(best, basin):
+        if _has_room(highest(*fits), basin):
             rates = np.array([starting_rates(matrix) for matrix in basin.matrices])
-            best = highest(best, fit_continuous(surface, basin.root, rates))
+            fits.append(fit_continuous(surface, basin.root, rates))
     count = effort * _N_CONTINUOUS_STARTS * (surface.n_edges <= _SMALL_TREE)
     for root, rates in _random_starts(problem, count, 0.5):
-        if _has_room(best, basins[0]):
-            best = highest(best, fit_continuous(surface, root, rates))
-    return best
+        if _has_room(highest(*fits), basins[0]):
+            fits.append(fit_continuous(surface, root, rates))
+    return fits
 
 
 def _mixed(
