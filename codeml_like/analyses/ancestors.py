@@ -15,6 +15,7 @@ from ..engine.patterns import Patterns
 from ..engine.process import Process
 from ..engine.workspace import Workspace
 from .ancestral_changes import Changes, CodonChanges, codon_changes, find_changes
+from .composition import states_of
 lazy from ..data.alignment import CodonAlignment
 lazy from .gene import Objective
 lazy from .site_objective import SiteObjective
@@ -76,8 +77,7 @@ def site_ancestors(
 ) -> Ancestors:
     """With a genetic `code`, bases are also read as codons. `in_full` keeps the distributions."""
     data, tree = objective.data, objective.tree
-    patterns = [part.patterns for part in data.parts]
-    parts = list(zip(patterns, objective.processes(values), strict=True))
+    parts = objective.parts(values)
     found, _ = reconstruct(parts, data.of_site, tree, data.workspace, in_full or code is not None)
     if code is not None:
         lengths = objective.timing.lengths(values)
@@ -113,8 +113,7 @@ def read_codons(
     code = alignment.code
     found, translated = reconstruct(parts, of_site, tree, workspace, in_full, code)
     assert translated is not None
-    tips = alignment.states.astype(np.int8)[alignment.codons]
-    codons = np.concatenate([tips, found.marginal.states[:, of_site].view(np.int8)])
+    codons = np.concatenate([states_of(alignment), found.marginal.states[:, of_site].view(np.int8)])
     changes = codon_changes(tree, values[LENGTHS], code, codons)
     return found._replace(coding=Coding(code, translated[0], changes, None, translated[1]))
 

@@ -101,16 +101,14 @@ def _share_off_both_bounds(
     That depends on the correlation of their scores at the null, given those of the others.
     """
     objective = SiteObjective(data, null.setting.tree, alternative.model)
-    values, space = start_from(objective, null), objective.space
+    values = start_from(objective, null)
 
     def by_pattern(moved: dict) -> np.ndarray:
         return objective.evaluate(moved).by_pattern
 
     inward = [{name: 1 / _STEP if name.startswith("shape") else _STEP} for name in bounded]
     tested = np.array([by_pattern(values | step) for step in inward]) - by_pattern(values)
-    is_other = space.is_free.copy()
-    is_other[[space.places[name].start for name in bounded]] = False
-    others = site_scores(space, by_pattern, values)[is_other[space.free]]
+    others = site_scores(objective, values, bounded)
     tested, others = (scores.T * np.sqrt(data.counts)[:, None] for scores in (tested, others))
     others /= np.linalg.norm(others, axis=0) + 1e-300
     first, second = (tested - others @ np.linalg.lstsq(others, tested, rcond=1e-7)[0]).T

@@ -8,14 +8,12 @@ from ..data.alignment import CodonAlignment
 from ..data.sites import Alphabet, SiteAlignment
 from ..data.tree import Tree
 from ..engine.autodiff import Number, join
-from ..engine.optimiser import Summit
-from ..engine.parameters import LENGTHS, Values
+from ..engine.parameters import Values
 from ..engine.workspace import Workspace
 from ..models.catalogue import ModelChoice
 from ..models.chains import Chain, SiteModel
 from ..models.codon_matrix import CodonMatrix
 from ..models.site import OneRatio
-from .ascents import Optimum
 from .composition import CATEGORIES, site_categories
 from .job import Job
 from .results import Fit, Setting
@@ -23,11 +21,10 @@ from .rough_lengths import base_changes
 from .site_fits import describe
 from .site_job import SiteOptions
 from .site_objective import PARTITION_RATES, SiteData, SiteObjective
-from .site_search import best_optimum
-from .vectors import VectorReader
+from .site_search import best_optimum, starting_lengths
+from .vectors import VectorReader, frozen_optimum
 lazy from .ancestors import partition_rates, read_codons
-lazy from .length_expansion import expand_in_lengths
-lazy from .standard_errors import site_covariance
+lazy from .standard_errors import site_errors
 
 
 class _CodonChain(Chain):
@@ -77,8 +74,9 @@ class CodonData(SiteData):
 
     def starts(self, objective: SiteObjective) -> list[Values]:
         own = [{**c.codons.start(2.5), "omega": 0.25, "shape": 1.0} for c in self._chains]
-        start = objective.timing.nearest(objective.rough_lengths) | objective.joined_values(own)
-        return [start | {PARTITION_RATES: objective.rough_rates[1:]}]
+        rest = objective.joined_values(own) | {PARTITION_RATES: objective.rough_rates[1:]}
+        by_lengths = starting_lengths(objective, objective.rough_lengths)
+        return [objective.timing.nearest(lengths) | rest for lengths in by_lengths]
 
 
 def fit_partitions(
@@ -97,7 +95,7 @@ def fit_partitions(
     objective = SiteObjective(data, tree, model)
     given = [vectors.read(objective.space, choice.name, timing=objective.timing)] if vectors else []
     if vectors and vectors.is_frozen:
-        optimum = Optimum(Summit(given[0], *objective.evaluate(given[0]), True), 0, 0)
+        optimum = frozen_optimum(objective, given[0])
     else:
         optimum = best_optimum(objective, data.starts(objective) + given)
     found = describe(objective, setting, optimum)
@@ -120,17 +118,13 @@ def fit_partitions(
 
 def _with_extras(job: Job, alignment: CodonAlignment, objective: SiteObjective, fit: Fit) -> Fit:
     data, tree, values = objective.data, objective.tree, fit.values
-    parts = list(
-        zip([part.patterns for part in data.parts], objective.processes(values), strict=True)
-    )
     if job.standard_errors:
-        fit = fit._replace(covariance=site_covariance(objective, values))
-        if job.standard_errors > 1 and LENGTHS in fit.estimated:
-            fit = fit._replace(
-                expansion=expand_in_lengths(parts, tree, values[LENGTHS], data.workspace)
-            )
+        covariance, expansion = site_errors(objective, values)
+        fit = fit._replace(covariance=covariance)
+        if job.standard_errors > 1:
+            fit = fit._replace(expansion=expansion)
     if job.ancestors:
-        in_full = job.ancestors > 1
+        parts, in_full = objective.parts(values), job.ancestors > 1
         found = read_codons(parts, data.of_site, tree, data.workspace, values, alignment, in_full)
         rates = partition_rates(objective, values, found) if objective.model.n_gamma else None
         fit = fit._replace(ancestors=found._replace(rates=rates))

@@ -15,9 +15,8 @@ from .results import Fit, Setting
 from .site_rates import rate_variation
 from .vectors import timed_vector
 lazy from .ancestors import codon_ancestors
-lazy from .length_expansion import expand_in_lengths
 lazy from .matrix_fit import matrix_fit
-lazy from .standard_errors import codon_covariance
+lazy from .standard_errors import codon_errors
 
 
 def describe_fit(
@@ -73,11 +72,9 @@ def with_details(job: Job, objective: Objective, alignment: CodonAlignment, fit:
     """Site posteriors, and the errors and ancestors that the job asks for."""
     fit = _with_posteriors(objective, fit)
     if job.standard_errors:
-        covariance = codon_covariance(objective, fit.values)
+        covariance, expansion = codon_errors(objective, fit.values)
         fit = fit._replace(covariance=covariance)
-        if job.standard_errors > 1 and objective.lengths_are_free:
-            gene, parts = objective.gene, [(objective.gene.patterns, objective.process(fit.values))]
-            expansion = expand_in_lengths(parts, gene.tree, fit.values[LENGTHS], gene.workspace)
+        if job.standard_errors > 1 and expansion:
             fit = fit._replace(expansion=expansion)
             if fit.divergence and not fit.model.has_site_classes:
                 errors = divergence_errors(objective, fit.values, fit.divergence, covariance)

@@ -19,6 +19,7 @@ from ..models.chains import Chain, SiteModel
 from ..models.clocks import choose_timing
 from ..models.frequencies import SiteFrequencies, site_frequencies
 from ..models.nucleotide import nucleotide_chain
+from .ratio_tests import saturated_log_likelihood
 from .rough_lengths import corrected_lengths
 from .site_job import SiteOptions
 lazy from ..models.amino_acid import amino_acid_chain
@@ -55,6 +56,10 @@ class SiteData:
     @cached_property
     def frequencies(self) -> SiteFrequencies:
         return site_frequencies([part.patterns for part in self.parts])
+
+    def saturated_log_likelihood(self) -> float:
+        alignment = self.alignment
+        return saturated_log_likelihood(alignment.codes, alignment.compatible, alignment.partitions)
 
     def changes(self, tree: Tree) -> np.ndarray:
         """By parsimony, (n_partitions, n_branches)."""
@@ -137,6 +142,10 @@ class SiteObjective:
             )
             processes.append(Process(weights, (classes,), chain.is_reversible))
         return processes
+
+    def parts(self, values: Values) -> list[tuple[Patterns, Process]]:
+        patterns = [part.patterns for part in self.data.parts]
+        return list(zip(patterns, self.processes(values), strict=True))
 
     def evaluate(self, values: Values, precision: Precision = DOUBLE) -> Evaluation:
         """The patterns run through the parts in turn."""

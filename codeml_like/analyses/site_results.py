@@ -32,6 +32,7 @@ class SiteFit(NamedTuple):
     partitions: tuple[PartitionFit, ...] = ()  # none if every branch has its own matrix
     ages: np.ndarray | None = None  # of all nodes, under a clock
     covariance: np.ndarray | None = None  # of `vector`; NaN where there is none
+    expansion: tuple[np.ndarray, np.ndarray] | None = None  # gradient and Hessian in the lengths
     ancestors: "Ancestors | None" = None
 
     @property

@@ -9,7 +9,6 @@ from ..engine.patterns import partition_patterns, partition_sizes
 from ..engine.workspace import Workspace
 from ..models.clocks import MAX_LENGTH
 from .boundary_tests import boundary_tests
-from .ratio_tests import saturated_log_likelihood
 from .results import Setting
 from .run import make_runner, prefixed
 from .site_fits import fit_models
@@ -24,7 +23,7 @@ lazy from .amino_acid_pairs import pair_distances
 lazy from .ancestors import site_ancestors
 lazy from .embedding.run import run_embedding
 lazy from .site_replicates import bootstrap_tests
-lazy from .standard_errors import site_covariance
+lazy from .standard_errors import site_errors
 lazy from .tree_comparison import compare_trees
 lazy from .tree_search import search_site_tree
 
@@ -55,10 +54,7 @@ def _run_dataset(
     warn: Warn,
     progress: Callable[[str], None],
 ) -> SiteDatasetResult:
-    alignment = dataset.alignment
-    saturated = saturated_log_likelihood(
-        alignment.codes, alignment.compatible, alignment.partitions
-    )
+    alignment, saturated = dataset.alignment, data.saturated_log_likelihood()
     result = SiteDatasetResult(dataset, data.frequencies, saturated, {}, [], [], [], [], [])
     if job.pairwise:
         progress("pairs")
@@ -108,7 +104,8 @@ def _with_extras(
     objective = SiteObjective(data, fit.setting.tree, fit.model)
     if job.standard_errors:
         progress("standard errors")
-        fit = fit._replace(covariance=site_covariance(objective, fit.values))
+        covariance, expansion = site_errors(objective, fit.values)
+        fit = fit._replace(covariance=covariance, expansion=expansion)
     if job.ancestors:
         progress("ancestors")
         fit = fit._replace(

@@ -45,7 +45,7 @@ def best_optimum(objective: SiteObjective, starts: Sequence[Values]) -> Optimum:
 
 
 def default_starts(objective: SiteObjective) -> list[Values]:
-    model, tree = objective.model, objective.tree
+    model = objective.model
     n_changes = objective.rough_lengths.sum() * objective.data.alignment.n_sites
     others = zip(*(chain.other_starts(n_changes) for chain in objective.chains), strict=True)
     by_matrices = [tuple(_counted_matrices(objective)), *others]
@@ -57,19 +57,24 @@ def default_starts(objective: SiteObjective) -> list[Values]:
             {"shape": 0.3, "p_invariant": 0.02},
             {"shape": 3.0, "p_invariant": 0.9 * _constant_share(objective)},
         ]
-    by_lengths = [lengths]
-    if objective.data.options.timing == "start" and tree.lengths is not None:
-        by_lengths.append(np.where(tree.lengths > 0, tree.lengths, lengths))
     return [
         {
             **objective.timing.nearest(own_lengths),
             PARTITION_RATES: objective.rough_rates[1:],
             **objective.joined_values([matrix | rates for matrix in matrices]),
         }
-        for own_lengths in by_lengths
+        for own_lengths in starting_lengths(objective, lengths)
         for rates in rate_starts
         for matrices in by_matrices
     ]
+
+
+def starting_lengths(objective: SiteObjective, rough: np.ndarray) -> list[np.ndarray]:
+    """`rough`, and then the tree's own if they are to be a start."""
+    given = objective.tree.lengths
+    if objective.data.options.timing != "start" or given is None:
+        return [rough]
+    return [rough, np.where(given > 0, given, rough)]
 
 
 def start_from(objective: SiteObjective, fit: SiteFit) -> Values:

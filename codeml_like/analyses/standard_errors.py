@@ -1,6 +1,7 @@
 """The covariance of estimates, from the outer product of the sites' scores, as in PAML."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +25,13 @@ _SINGULAR = 1e-10  # an eigenvalue of the scores' correlations
 _CONFOUNDED = 1e-3  # the part of an estimate that lies in directions without information
 
 
+class Errors(NamedTuple):
+    covariance: np.ndarray  # of `timed_vector`; NaN for what is on a bound or cannot be estimated
+    # If all branch lengths are free: the gradient in them, and for the Hessian minus the outer
+    # product of the sites' scores. MCMCtree approximates lnL by these.
+    expansion: tuple[np.ndarray, np.ndarray] | None
+
+
 class _Point:
     """Free elements, in the levels of a Space: there a ratio near infinity can still be moved."""
 
@@ -31,7 +39,6 @@ class _Point:
         self._space, self._values, self._flat = space, values, space.flatten(values)
         free, midpoints = self._flat[space.free], space.midpoints
         self._levels = levels = free / (1 + free / midpoints)
-        self.stretch = (1 + free / midpoints) ** 2  # of an element against its level
         unit = np.minimum(midpoints, 1)
         ceilings = np.where(np.isinf(midpoints) & (space.upper[space.free] <= 1), 1, midpoints)
         self.sizes = np.maximum(np.minimum(np.abs(levels), ceilings - levels), 0.01 * unit)
@@ -61,68 +68,90 @@ class _Point:
         return self._values | space.values(flat)
 
 
-def site_scores(space: Space, by_pattern: Function, values: Values) -> np.ndarray:
-    """The slopes of the patterns' lnL in the free elements, (n_free, n_patterns)."""
-    point = _Point(space, values)
-    return point.slopes(by_pattern, range(space.n_free)) / point.stretch[:, None]
+class _Scores:
+    """The slopes of the patterns' lnL. One pass over the tree gives those in all branch lengths."""
+
+    def __init__(
+        self,
+        objective: Objective | SiteObjective,
+        values: Values,
+        parts: Sequence[tuple[Patterns, Process]],
+        tree: Tree,
+        timing: Timing,
+        workspace: Workspace,
+    ) -> None:
+        self._objective, self._parts = objective, parts
+        self._tree, self._workspace = tree, workspace
+        self._lengths = np.maximum(timing.lengths(values), 1e-300)[:, None]
+        self.space, self.timing = objective.space, timing
+        self.point, self.n_times = _Point(self.space, values), Space(timing.parameters).n_free
+        self.counts = np.concatenate([patterns.counts for patterns, _ in parts])
+        self.has_free_lengths = LENGTHS in self.space.estimated and self.n_times == tree.n_branches
+
+    def blocks(self, others: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Some patterns at a time. The rows are the timing's free elements, and then `others`."""
+        point, timing = self.point, self.timing
+        rest = point.slopes(lambda moved: self._objective.evaluate(moved).by_pattern, others)
+        if not self.n_times:
+            yield slice(None), rest
+            return
+        by_times = (
+            None if self.has_free_lengths else point.slopes(timing.lengths, range(self.n_times))
+        )
+        first = 0
+        for patterns, process in self._parts:
+            marginals = Marginals(patterns, self._tree, process, self._workspace)
+            for own in marginals.blocks:
+                scores = marginals.length_scores(marginals.ascend(own)[1]) / self._lengths
+                scores = scores if by_times is None else by_times @ scores
+                block = slice(first + own.start, first + own.stop)
+                yield block, np.concatenate([scores, rest[:, block]])
+            first += patterns.n_patterns
 
 
-def site_covariance(objective: SiteObjective, values: Values) -> np.ndarray:
-    """Of `timed_vector`; NaN for what is on a bound or cannot be estimated."""
-    values, data = objective.space.bounded(values), objective.data
-    parts = zip([part.patterns for part in data.parts], objective.processes(values), strict=True)
-    scores = _length_scores(list(parts), objective.tree, data.workspace)
-    return _covariance(objective, objective.timing, values, data.counts, scores)
+def _of_sites(objective: SiteObjective, values: Values) -> _Scores:
+    values, workspace = objective.space.bounded(values), objective.data.workspace
+    parts = objective.parts(values)
+    return _Scores(objective, values, parts, objective.tree, objective.timing, workspace)
 
 
-def codon_covariance(objective: Objective, values: Values) -> np.ndarray:
-    """Of `to_vector`; NaN for what is on a bound or cannot be estimated."""
+def site_scores(objective: SiteObjective, values: Values, left_out: Sequence[str]) -> np.ndarray:
+    """A row for each free element, on any scale, but for the scalars of the model `left_out`."""
+    scores, space = _of_sites(objective, values), objective.space
+    is_wanted = ~np.isin(space.free, [space.places[name].start for name in left_out])
+    others = scores.n_times + np.flatnonzero(is_wanted[scores.n_times :])
+    return np.hstack([rows for _, rows in scores.blocks(others)])
+
+
+def site_errors(objective: SiteObjective, values: Values) -> Errors:
+    return _errors(_of_sites(objective, values))
+
+
+def codon_errors(objective: Objective, values: Values) -> Errors:
     values, gene = objective.space.bounded(values), objective.gene
-    scores = _length_scores([(gene.patterns, objective.process(values))], gene.tree, gene.workspace)
-    return _covariance(objective, gene.timing, values, gene.patterns.counts, scores)
+    parts = [(gene.patterns, objective.process(values))]
+    return _errors(_Scores(objective, values, parts, gene.tree, gene.timing, gene.workspace))
 
 
-def _length_scores(
-    parts: Sequence[tuple[Patterns, Process]], tree: Tree, workspace: Workspace
-) -> Iterator[np.ndarray]:
-    for patterns, process in parts:
-        marginals = Marginals(patterns, tree, process, workspace)
-        for block in marginals.blocks:
-            yield marginals.length_scores(marginals.ascend(block)[1])
-
-
-def _covariance(
-    objective: Objective | SiteObjective,
-    timing: Timing,
-    values: Values,
-    counts: np.ndarray,
-    length_scores: Iterable[np.ndarray],
-) -> np.ndarray:
-    """`length_scores` are in the logs of the lengths, for consecutive blocks of patterns."""
-    space = objective.space
-    point, n_times = _Point(space, values), Space(timing.parameters).n_free
+def _errors(scores: _Scores) -> Errors:
+    point, n_times, counts = scores.point, scores.n_times, scores.counts
     # A value on a bound is taken as known. Collapsed branches are the exception: they are common,
     # their scores are regular, and counting them is both cautious and what PAML does.
     others = n_times + np.flatnonzero(~point.is_on_bound[n_times:])
     varied = np.concatenate([np.arange(n_times), others])
-    other_scores = point.slopes(lambda moved: objective.evaluate(moved).by_pattern, others)
+    gradient, information = np.zeros(len(varied)), np.zeros((len(varied),) * 2)
+    for block, rows in scores.blocks(others):
+        gradient += rows @ counts[block]
+        weighted = rows * np.sqrt(counts[block])
+        information += weighted @ weighted.T
 
-    lengths = np.maximum(timing.lengths(values), 1e-300)[:, None]
-    are_lengths = LENGTHS in space.estimated and n_times == len(lengths)
-    by_times = None if are_lengths else point.slopes(timing.lengths, range(n_times))
-    information, first = np.zeros((len(varied),) * 2), 0
-    for in_logs in length_scores if n_times else [np.zeros((len(lengths), len(counts)))]:
-        block = slice(first, first + in_logs.shape[1])
-        own = in_logs / lengths if by_times is None else by_times @ (in_logs / lengths)
-        scores = np.concatenate([own, other_scores[:, block]]) * np.sqrt(counts[block])
-        information += scores @ scores.T
-        first = block.stop
-
-    slopes = point.slopes(lambda moved: _printed(space, timing, moved), varied).T
+    slopes = point.slopes(lambda moved: _printed(scores.space, scores.timing, moved), varied).T
     covariance = _carried(information, point.sizes[varied], slopes)
     is_pinned = ~slopes[:, ~point.is_on_bound[varied]].any(axis=1)
     covariance[is_pinned] = covariance[:, is_pinned] = np.nan
-    return covariance
+    if not scores.has_free_lengths:
+        return Errors(covariance, None)
+    return Errors(covariance, (gradient[:n_times], 0 - information[:n_times, :n_times]))
 
 
 def _printed(space: Space, timing: Timing, values: Values) -> np.ndarray:

@@ -15,7 +15,6 @@ from .paml_listing import pattern_likelihoods
 from .paml_times import expansion_lines
 from .pipeline_log import pipeline_log
 from .text import tip_names
-lazy from ..analyses.length_expansion import length_expansion
 lazy from .paml_ancestors import ancestors_rst, site_rates_file
 lazy from .paml_search import search_rst
 
@@ -133,8 +132,6 @@ class SiteFiles:
         """The expansion of lnL in the branch lengths, which MCMCtree reads as in.BV."""
         for result, fit in self._fits():
             tree = fit.setting.tree
-            if fit.covariance is None or tree.is_rooted or fit.n_lengths != tree.n_branches:
-                continue
-            alignment = result.dataset.alignment
-            expansion = length_expansion(alignment, self._job.options, fit)
-            yield from expansion_lines(fit, tip_names(alignment, tree), *expansion)
+            if fit.expansion and not tree.is_rooted:
+                names = tip_names(result.dataset.alignment, tree)
+                yield from expansion_lines(fit, names, *fit.expansion)

@@ -11,7 +11,7 @@ from codeml_like.analyses.results import Setting
 from codeml_like.analyses.site_fits import fit_models
 from codeml_like.analyses.site_job import SiteOptions
 from codeml_like.analyses.site_objective import SiteData, SiteObjective
-from codeml_like.analyses.standard_errors import codon_covariance, site_covariance, site_scores
+from codeml_like.analyses.standard_errors import _Point, codon_errors, site_errors
 from codeml_like.analyses.vectors import VectorReader, to_vector
 from codeml_like.data.alignment_reader import read_alignments
 from codeml_like.data.sites import to_sites
@@ -34,7 +34,7 @@ def fitted(model, newick=UNROOTED, header="", sequences=SEQUENCES, **options):
 
 
 def errors(objective, values):
-    return np.sqrt(site_covariance(objective, values).diagonal())
+    return np.sqrt(site_errors(objective, values).covariance.diagonal())
 
 
 def brute_force(objective, vector, counts, timing=None):
@@ -67,7 +67,7 @@ def assert_close(found, expected):
 def test_nucleotide_covariance_matches_brute_force(model, options):
     objective, fit = fitted(model, **options)
     expected = brute_force(objective, fit.vector, objective.data.counts, objective.timing)
-    assert_close(site_covariance(objective, fit.values), expected)
+    assert_close(site_errors(objective, fit.values).covariance, expected)
 
 
 @pytest.mark.parametrize("name", ["M0", "M2a", "A", "CLM3", "Proportional(3)"])
@@ -83,7 +83,7 @@ def test_codon_covariance_matches_brute_force(name):
             values[p.name] = speeds / (values[p.mean_by] @ speeds)
     vector = to_vector(objective.space, values)
     expected = brute_force(objective, vector, objective.gene.patterns.counts)
-    assert_close(codon_covariance(objective, values), expected)
+    assert_close(codon_errors(objective, values).covariance, expected)
 
 
 def test_only_the_two_branches_at_a_root_have_no_error():
@@ -116,5 +116,19 @@ def test_scores_stay_within_bounds_and_reach_infinity():
         return np.append(np.exp(values["shares"]), 1 / values["ratio"])
 
     shares = np.array([0, 0.5, 1])
-    found = site_scores(space, by_pattern, {"shares": shares, "ratio": np.float64(1e12)})
-    assert found == pytest.approx(np.diag([*np.exp(shares), -1e-24]), rel=1e-6, abs=1e-40)
+    point = _Point(space, {"shares": shares, "ratio": np.float64(1e12)})
+    found = point.slopes(by_pattern, range(4))
+    assert found == pytest.approx(np.diag([*np.exp(shares), -1]), rel=1e-6, abs=1e-40)
+
+
+def test_the_expansion_in_the_lengths_matches_differences():
+    objective, fit = fitted(HKY_GAMMA, header="G\nG 2 900 600")
+    lengths, counts = 1.2 * fit.values[LENGTHS], objective.data.counts
+
+    def by_pattern(step):
+        return objective.evaluate(fit.values | {LENGTHS: lengths + step}).by_pattern
+
+    scores = np.array([by_pattern(s) - by_pattern(-s) for s in 1e-6 * np.eye(len(lengths))]) / 2e-6
+    gradient, hessian = site_errors(objective, fit.values | {LENGTHS: lengths}).expansion
+    assert gradient == pytest.approx(scores @ counts, rel=1e-5)
+    assert hessian == pytest.approx(-scores * counts @ scores.T, rel=1e-5)

@@ -13,7 +13,7 @@ from shared import SHARED, needs_shared
 from codeml_like.analyses.ancestors import codon_ancestors
 from codeml_like.analyses.gene import Objective, make_gene
 from codeml_like.analyses.run import run_job
-from codeml_like.analyses.standard_errors import codon_covariance
+from codeml_like.analyses.standard_errors import codon_errors
 from codeml_like.control.reader import Control
 from codeml_like.engine.workspace import Workspace
 from codeml_like.reports import paml_ancestors
@@ -72,7 +72,7 @@ def test_codon_ancestors(case, tmp_path, monkeypatch):
 @needs_shared
 def test_codon_standard_errors(tmp_path, monkeypatch):
     fits = codon_fits("getse", tmp_path, monkeypatch)
-    found = [np.sqrt(codon_covariance(own, fit.values).diagonal()) for _, fit, own in fits]
+    found = [np.sqrt(codon_errors(own, fit.values).covariance.diagonal()) for _, fit, own in fits]
     assert found == standard_errors(SHARED / "cases/extended/getse/expected/mlc")
 
 
