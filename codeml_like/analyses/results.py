@@ -277,7 +277,7 @@ class DatasetResult(NamedTuple):
     frequencies: np.ndarray  # of the sense codons, in the model
     saturated_log_likelihood: float
     site_categories: np.ndarray  # indices into composition.CATEGORIES
-    counted: list[CountedDistances]
+    counted: list[CountedDistances]  # empty if the run left them out
     parsimony_scores: dict[int, float]  # by tree number; for complete codons only
     fits: list[Fit]
     tests: list[RatioTest]

@@ -31,15 +31,21 @@ lazy from .tree_search import search_codon_tree
 
 
 def run_job(
-    job: Job, progress: Callable[[str], None] = lambda _: None, journal: Path | None = None
+    job: Job,
+    progress: Callable[[str], None] = lambda _: None,
+    journal: Path | None = None,
+    with_counted: bool = True,
 ) -> Results:
-    """`progress` is told of each stage as it begins. Replicates are kept in `journal`."""
+    """`progress` is told of each stage as it begins. Replicates are kept in `journal`.
+
+    The counted distances take time for each pair of sequences, and only PAML's files need them.
+    """
     warnings = list(job.warnings)
     workspace = Workspace(job.threads)
     vectors = VectorReader(job.given) if job.given else None
     datasets = []
     # Thousands of small alignments go faster one stage at a time, while its code is in the cache.
-    described = [_description(job, dataset) for dataset in job.datasets]
+    described = [_description(job, dataset, with_counted) for dataset in job.datasets]
     for dataset, result in zip(job.datasets, described, strict=True):
         prefix = "".join(f"{words}: " for words in [job.describe(dataset)] if words)
         warn, tell = prefixed(warnings.append, prefix), prefixed(progress, prefix)
@@ -104,14 +110,15 @@ def _run_dataset(
     return result
 
 
-def _description(job: Job, dataset: Dataset) -> DatasetResult:
-    return _described(job, dataset.alignment)._replace(
+def _description(job: Job, dataset: Dataset, with_counted: bool) -> DatasetResult:
+    whole = dataset.whole if dataset.gene == 1 else None
+    return _described(job, dataset.alignment, with_counted)._replace(
         part=f"gene {dataset.gene}" if dataset.gene else None,
-        whole=_described(job, dataset.whole) if dataset.whole and dataset.gene == 1 else None,
+        whole=_described(job, whole, with_counted) if whole else None,
     )
 
 
-def _described(job: Job, alignment: CodonAlignment) -> DatasetResult:
+def _described(job: Job, alignment: CodonAlignment, with_counted: bool) -> DatasetResult:
     """All that is known before anything is fitted."""
     patterns = partition_patterns(alignment.codons, alignment.compatible, alignment.partitions)
     return DatasetResult(
@@ -120,7 +127,7 @@ def _described(job: Job, alignment: CodonAlignment) -> DatasetResult:
         counted_frequencies(job.matrix.frequencies, alignment, alignment.codons)[1],
         saturated_log_likelihood(alignment.codons, alignment.compatible, alignment.partitions),
         site_categories(alignment),
-        counted_distances(alignment, patterns),
+        counted_distances(alignment, patterns) if with_counted else [],
         parsimony_scores={},
         fits=[],
         tests=[],
@@ -145,7 +152,8 @@ def _fit_and_test(
     result.site_support.extend(changed_support(tests))
     if "goldman-cox" in job.simulation.analyses:
         runner = make_runner(job, journal, progress)
-        result.adequacy.extend(codon_adequacy(job, fitter, fit, runner, warn) for fit in fits)
+        for choice, fit in zip(job.models, fits, strict=True):
+            result.adequacy.append(codon_adequacy(job, fitter, choice, fit, runner, warn))
     if job.simulation.judges_tests:
         runner = make_runner(job, journal, progress)
         load, left_out, bootstrap = simulate_tests(job, fitter, fits, tests, runner, warn)

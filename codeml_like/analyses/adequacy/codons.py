@@ -7,6 +7,7 @@ from ...data.messages import Warn
 from ...engine.optimiser import Summit
 from ...engine.parameters import Values
 from ...engine.workspace import Workspace
+from ...models.catalogue import ModelChoice
 from ...runner.tasks import Runner
 from ..gene import Objective
 from ..job import Job
@@ -37,26 +38,24 @@ class _Replicates(NamedTuple):
         return saturated - summit.log_likelihood
 
 
-def codon_adequacy(job: Job, fitter: TreeFits, fit: Fit, runner: Runner, warn: Warn) -> Adequacy:
-    """A model whose values were given is fitted first, as its replicates will be."""
+def codon_adequacy(
+    job: Job, fitter: TreeFits, choice: ModelChoice, fit: Fit, runner: Runner, warn: Warn
+) -> Adequacy:
+    """The model is fitted anew if replicates cannot be like the alignment."""
     model, setting, alignment = fit.model, fit.setting, fitter.alignment
-    choices = (c for c in job.models if setting.tree.labels.any() or not c.uses_labels)
-    choice = next(c for c in choices if c.on(setting.tree).identity == model.identity)
-    own_job = job_for(job, ())._replace(models=(choice,), each_foreground=False)
+    own_job = job_for(job, ())._replace(models=(choice,))
 
     def replicates(values: Values) -> _Replicates:
-        generator = model_generator(fitter.gene._replace(tree=setting.tree), model, values)
+        generator = model_generator(fitter.gene, model, values)
         source = Replicates(own_job, alignment, setting.tree, generator, f"adequacy {model.name}")
         return _Replicates(source, values)
 
     work, shown = replicates(fit.values), as_replicates_show(alignment)
     log_likelihood, saturated = fit.log_likelihood, fitter.saturated_log_likelihood
-    if shown is not alignment or not fit.n_starts:
+    if shown is not alignment:
         summit, saturated = work.fitted(shown)
         work, log_likelihood = replicates(summit.values), summit.log_likelihood
     title = f"adequacy, {model.name}"
     draws = run_replicates(work.measure, title, job.simulation.replicates, runner, warn)
     test = goldman_cox(saturated - log_likelihood, draws)
-    return Adequacy(
-        model.name, setting.number, setting.foreground, alignment.n_sites, 0, log_likelihood, test
-    )
+    return Adequacy(model.name, setting.number, None, alignment.n_sites, 0, log_likelihood, test)

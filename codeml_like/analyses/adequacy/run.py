@@ -15,7 +15,6 @@ from ...engine.workspace import Workspace
 from ...models.chains import SiteModel
 from ...runner.tasks import Runner
 from ..monte_carlo import random_stream, run_replicates
-from ..ratio_tests import saturated_log_likelihood
 from ..site_fits import fit_models
 from ..site_job import SiteJob, SiteOptions
 from ..site_objective import SiteData, SiteObjective
@@ -48,7 +47,7 @@ class _Replicates(NamedTuple):
         summit = refit(objective, self.generating, self.ridge)
         require_convergence(summit.converged)
         count = self.counter.measure(objective, summit) if self.counter else ()
-        return [_saturated(data) - summit.log_likelihood, *count]
+        return [data.saturated_log_likelihood() - summit.log_likelihood, *count]
 
 
 def check_outgroup(tree: Tree, outgroup: Sequence[int]) -> None:
@@ -65,10 +64,10 @@ def check_outgroup(tree: Tree, outgroup: Sequence[int]) -> None:
 def check_adequacy(
     job: SiteJob, data: SiteData, fit: SiteFit, runner: Runner, warn: Warn
 ) -> Adequacy:
-    """The model is fitted anew if its values were given, or if replicates cannot be like `data`."""
+    """The model is fitted anew if replicates cannot be like `data`."""
     model, setting, has_misfits = fit.model, fit.setting, "misfits" in job.analyses
     tested = _complete_columns(data) if has_misfits else as_replicates_show(data)
-    if tested is not data or not fit.n_starts:
+    if tested is not data:
         runner.progress(f"adequacy, {model.name}")
         (fit,) = fit_models(tested, setting, [model])
     if not fit.converged:
@@ -100,7 +99,7 @@ def check_adequacy(
         misfits = with_p_values(misfits, misfits.extra_substitutions, counts)
     test = None
     if "goldman-cox" in job.analyses:
-        statistic = _saturated(tested) - fit.log_likelihood
+        statistic = tested.saturated_log_likelihood() - fit.log_likelihood
         test = goldman_cox(statistic, [row[0] if row else None for row in rows])
     n_sites = tested.alignment.n_sites
     n_dropped = data.alignment.n_sites - n_sites
@@ -132,11 +131,3 @@ def _complete_columns(data: SiteData) -> SiteData:
         return data
     options = data.options._replace(compression="subtree")
     return SiteData(alignment.at(complete), options, data.workspace)
-
-
-def _saturated(data: SiteData) -> float:
-    """Each partition is a sample of its own."""
-    codes, compatible = data.alignment.codes, data.alignment.compatible
-    return sum(
-        saturated_log_likelihood(codes.take(p.sites, axis=1), compatible) for p in data.parts
-    )
