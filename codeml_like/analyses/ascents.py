@@ -184,6 +184,13 @@ class Ascents:
             if height(self._ends.best) < height(probed) + AGREEMENT:
                 break
 
+    def widen(self, starts: Sequence[Values]) -> None:
+        """Climb from more starts, and probe only if one of them gains."""
+        before = self._ends.best
+        self.climb(starts)
+        if height(self._ends.best) > height(before) + AGREEMENT:
+            self.probe()
+
     def explore(self, places: Iterable[Summit]) -> None:
         """Climb from the highest of `places` that lie on none of the known hills."""
         tried: list[Summit] = []

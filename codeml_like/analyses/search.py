@@ -11,6 +11,7 @@ from ..models.base import Stone
 from .ascents import Ascents, Optimum
 from .baseline import Baseline
 from .gene import Gene, Objective
+from .probes import scattered_starts
 from .results import OneRatioSummary
 lazy from .rugged_ascents import RuggedAscents
 lazy from .switching_survey import survey
@@ -78,6 +79,8 @@ class Search:
         if model.has_switching and objective.lengths_are_free and not model.has_multiple_hits:
             ascents.explore(survey(objective, ascents.optimum.summit))
         ascents.probe()
+        if model.n_scattered_starts:
+            ascents.widen(scattered_starts(objective, self.baseline.values))
         return ascents
 
     def _starts(self, objective: Objective) -> list[Values]:
