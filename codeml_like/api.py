@@ -101,8 +101,12 @@ def analyse_control(
     scheduler: str | None = None,
     progress: Callable[[str], None] = lambda _: None,
     journal: Path | None = None,
+    with_counted: bool = True,
 ) -> tuple[Run, dict[str, Iterable[str]]]:
-    """A run, and the text of each of its files by name or suffix. Only `journal` is written."""
+    """A run, and the text of each of its files by name or suffix. Only `journal` is written.
+
+    Only PAML's files need the counted distances, whose time grows with the pairs of sequences.
+    """
     start = time.monotonic()
     progress("reading")
     if not isinstance(control, Control):
@@ -115,7 +119,7 @@ def analyse_control(
         site_job = site_job._replace(scheduler=scheduler)
         return _site_files(run_site_job(site_job, progress, journal), control, start)
     job = _overridden(control.job(default_threads), threads, seed)._replace(scheduler=scheduler)
-    return _codon_files(run_job(job, progress, journal), control, start)
+    return _codon_files(run_job(job, progress, journal, with_counted), control, start)
 
 
 def _yn00_files(

@@ -10,7 +10,7 @@ from ..data.sites import SiteAlignment
 from ..engine import _amino_acid_pairs as kernel
 from ..engine.workspace import Workspace
 from ..models.amino_acid import N_STATES, amino_acid_chain, symmetric
-from ..models.chains import SiteModel
+from ..models.chains import ChainModel
 
 LONGEST = 19.0  # as in codeml
 MOST_JUMPS = 2000.0  # time times the fastest rate; beyond, the kernel's powers do not reach
@@ -54,7 +54,7 @@ def raw_distances(alignment: SiteAlignment) -> Iterator[np.ndarray]:
 
 
 def pair_distances(
-    alignment: SiteAlignment, model: SiteModel, workspace: Workspace, warn: Warn
+    alignment: SiteAlignment, model: ChainModel, workspace: Workspace, warn: Warn
 ) -> list[np.ndarray]:
     """By maximum likelihood, from each sequence to those before it. There must be no gaps."""
     states = np.ascontiguousarray(alignment.states, dtype=np.uint8)
@@ -78,7 +78,7 @@ def _with_repeats(rows: list[np.ndarray], kinds: np.ndarray) -> list[np.ndarray]
     return [square[kind][kinds[:sequence]] for sequence, kind in enumerate(kinds)]
 
 
-def _row_solver(states: np.ndarray, model: SiteModel) -> Callable[[int], np.ndarray]:
+def _row_solver(states: np.ndarray, model: ChainModel) -> Callable[[int], np.ndarray]:
     """A function for the distances from a sequence to those before it."""
     counts = np.array([np.bincount(row, minlength=N_STATES) for row in states], dtype=float)
     chain = amino_acid_chain(model, counts.sum(axis=0) / counts.sum())

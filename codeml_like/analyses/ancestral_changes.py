@@ -6,7 +6,7 @@ import numpy as np
 
 from ..data.genetic_code import GeneticCode
 from ..data.tree import Tree
-from .nei_gojobori import pair_table
+from .nei_gojobori import padded_table
 
 
 class Changes(NamedTuple):
@@ -50,7 +50,7 @@ def codon_changes(
     tree: Tree, lengths: np.ndarray, code: GeneticCode, codons: np.ndarray
 ) -> CodonChanges:
     """`codons` are the states of all nodes, (n_nodes, n_codon_sites), or -1 for none."""
-    table = np.pad(pair_table(code), ((0, 1), (0, 1), (0, 0)))
+    table = padded_table(code.number)
     by_site, neighbours = np.zeros((2, codons.shape[1], 2))
     by_branch, sites = np.zeros((tree.n_branches, 2)), []
     for branch, (parent, child) in enumerate(zip(tree.parents, tree.children, strict=True)):

@@ -8,7 +8,7 @@ from math import acos, pi
 import numpy as np
 
 from ..models.base import RATE_VARIATION, SUBSTITUTION_PATTERN
-from ..models.chains import SiteModel
+from ..models.chains import ChainModel
 from ..models.nucleotide import GENERAL, WITH_FREQUENCIES, contains
 from .chibar import chibar2_p_value
 from .ratio_tests import likelihood_ratio
@@ -19,11 +19,11 @@ from .site_search import start_from
 lazy from ..models.amino_acid import SPECIAL_CASES
 lazy from .standard_errors import site_scores
 
-Contrast = tuple[SiteModel, SiteModel]
+Contrast = tuple[ChainModel, ChainModel]
 _STEP = 1e-5
 
 
-def is_nested(null: SiteModel, alternative: SiteModel) -> bool:
+def is_nested(null: ChainModel, alternative: ChainModel) -> bool:
     return (
         null != alternative
         and null.family not in GENERAL
@@ -37,7 +37,7 @@ def is_nested(null: SiteModel, alternative: SiteModel) -> bool:
     )
 
 
-def _contains(larger: SiteModel, smaller: SiteModel) -> bool:
+def _contains(larger: ChainModel, smaller: ChainModel) -> bool:
     if not larger.amino_acids:
         return contains(larger.family, smaller.family)
     return smaller.family in (larger.family, *SPECIAL_CASES.get(larger.family, ()))

@@ -11,7 +11,7 @@ from ..engine.autodiff import Number, join
 from ..engine.parameters import Values
 from ..engine.workspace import Workspace
 from ..models.catalogue import ModelChoice
-from ..models.chains import Chain, SiteModel
+from ..models.chains import Chain, ChainModel
 from ..models.codon_matrix import CodonMatrix
 from ..models.site import OneRatio
 from .composition import CATEGORIES, site_categories
@@ -69,7 +69,7 @@ class CodonData(SiteData):
     def changes(self, tree: Tree) -> np.ndarray:
         return np.array([base_changes(part.patterns, tree, self._codons) for part in self.parts])
 
-    def chains(self, model: SiteModel) -> list[Chain]:
+    def chains(self, model: ChainModel) -> list[Chain]:
         return list(self._chains)
 
     def starts(self, objective: SiteObjective) -> list[Values]:
@@ -91,7 +91,7 @@ def fit_partitions(
     (choice,) = job.models
     progress(choice.name)
     data, tree = CodonData(job, alignment, choice, workspace), setting.tree
-    model = SiteModel("M0", choice.n_classes or 0, fixed_shape=choice.fixed_shape)
+    model = ChainModel("M0", choice.n_classes or 0, fixed_shape=choice.fixed_shape)
     objective = SiteObjective(data, tree, model)
     given = [vectors.read(objective.space, choice.name, timing=objective.timing)] if vectors else []
     if vectors and vectors.is_frozen:

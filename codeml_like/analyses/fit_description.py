@@ -12,7 +12,7 @@ from .gene import Objective
 from .job import Job
 from .posteriors import grid_posteriors, naive_posteriors
 from .results import Fit, Setting
-from .site_rates import rate_variation
+from .synonymous_rates import rate_variation
 from .vectors import timed_vector
 lazy from .ancestors import codon_ancestors
 lazy from .matrix_fit import matrix_fit

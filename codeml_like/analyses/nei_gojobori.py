@@ -16,7 +16,7 @@ _POSITIONS = (0b110000, 0b001100, 0b000011)  # the bits of a codon's number
 
 def counted_distances(alignment: CodonAlignment, patterns: Patterns) -> list[CountedDistances]:
     """One row per sequence. Each pair uses the sites where both codons are complete."""
-    table = _padded_table(alignment.code.number)
+    table = padded_table(alignment.code.number)
     states = (alignment.states % len(table)).astype(np.uint16)
     codes = np.ascontiguousarray(states[patterns.codes])
     rows = [CountedDistances(*np.empty((3, 0)))]
@@ -27,12 +27,12 @@ def counted_distances(alignment: CodonAlignment, patterns: Patterns) -> list[Cou
             shares = neighbours / neighbours.sum(axis=0)
             remaining = 1 - 4 / 3 * differences / (3 * n_codons * shares)
             ds, dn = np.where(remaining > 1e-12, np.abs(0.75 * np.log(remaining)), np.nan)
-        rows.append(CountedDistances(dn, ds, shares[0]))
+        rows.append(CountedDistances(dn, ds, shares[0].copy()))
     return rows
 
 
 @cache
-def _padded_table(code_number: int) -> np.ndarray:
+def padded_table(code_number: int) -> np.ndarray:
     """Incomplete codons all take the last row and column, which add nothing."""
     return np.pad(pair_table(genetic_code(code_number)), ((0, 1), (0, 1), (0, 0)))
 

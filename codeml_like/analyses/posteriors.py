@@ -12,7 +12,7 @@ from ..models.base import CodonModel, Grid
 from .gene import Objective
 from .grid_sums import GridSums
 from .results import GridPosterior, SitePosteriors
-from .site_rates import site_rates
+from .synonymous_rates import site_rates
 lazy from .grid_sampling import sampled_sums
 
 N_DRAWS = 10_000

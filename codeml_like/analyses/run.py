@@ -15,7 +15,7 @@ from .job import Dataset, Job
 from .nei_gojobori import counted_distances
 from .ratio_tests import saturated_log_likelihood
 from .results import DatasetResult, Fit, Results, Setting, Simulations
-from .site_rates import changed_support
+from .synonymous_rates import changed_support
 from .tree_fits import TreeFits
 from .vectors import VectorReader
 lazy from ..runner.executors import Workers

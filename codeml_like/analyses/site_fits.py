@@ -8,7 +8,7 @@ from ..data.errors import InputError
 from ..engine.likelihood import is_impossible
 from ..engine.optimiser import Summit
 from ..engine.parameters import Values
-from ..models.chains import SiteModel
+from ..models.chains import ChainModel
 from ..models.nucleotide import GENERAL
 from .ascents import AGREEMENT, Optimum, height
 from .boundary_tests import is_nested
@@ -24,12 +24,12 @@ lazy from .embedding.general import fit_general
 def fit_models(
     data: SiteData,
     setting: Setting,
-    models: Sequence[SiteModel],
+    models: Sequence[ChainModel],
     vectors: VectorReader | None = None,
     progress: Callable[[str], None] = lambda _: None,
 ) -> list[SiteFit]:
     """No model ends below one of its special cases, if their frequencies allow that."""
-    fits: dict[SiteModel, SiteFit] = {}
+    fits: dict[ChainModel, SiteFit] = {}
     objectives = {
         m: SiteObjective(data, setting.tree, m) for m in models if m.family not in GENERAL
     }
@@ -104,7 +104,7 @@ def _partition(objective: SiteObjective, values: Values, partition: int) -> Part
     )
 
 
-def _general_fit(data: SiteData, setting: Setting, model: SiteModel) -> SiteFit:
+def _general_fit(data: SiteData, setting: Setting, model: ChainModel) -> SiteFit:
     fit = fit_general(
         data.alignment, setting.tree, model.family, data.workspace, data.options.compression
     )
@@ -123,7 +123,7 @@ def _general_fit(data: SiteData, setting: Setting, model: SiteModel) -> SiteFit:
     )
 
 
-def _check_possible(data: SiteData, model: SiteModel, by_site: np.ndarray) -> None:
+def _check_possible(data: SiteData, model: ChainModel, by_site: np.ndarray) -> None:
     impossible = data.alignment.columns[is_impossible(by_site)]
     if len(impossible) and model.amino_acids and data.options.timing not in ("fix", "scale"):
         raise InputError(

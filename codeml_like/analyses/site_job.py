@@ -6,7 +6,7 @@ import numpy as np
 
 from ..data.sites import SiteAlignment
 from ..data.tree import Tree
-from ..models.chains import SiteModel
+from ..models.chains import ChainModel
 from .job import DEFAULT_SEED, GivenValues
 lazy from .embedding.options import EmbeddingOptions
 
@@ -34,9 +34,9 @@ class SiteDataset(NamedTuple):
 
 class SiteJob(NamedTuple):
     datasets: tuple[SiteDataset, ...]
-    models: tuple[SiteModel, ...]
+    models: tuple[ChainModel, ...]
     options: SiteOptions = SiteOptions()
-    tests: tuple[tuple[SiteModel, SiteModel], ...] | None = None  # None: all nested pairs
+    tests: tuple[tuple[ChainModel, ChainModel], ...] | None = None  # None: all nested pairs
     given: GivenValues | None = None
     standard_errors: bool = False
     ancestors: int = 0  # 2 keeps their whole distributions

@@ -15,7 +15,7 @@ from ..engine.parsimony import branch_changes
 from ..engine.patterns import Patterns, find_patterns
 from ..engine.process import Classes, Process
 from ..engine.workspace import DOUBLE, Precision, Workspace
-from ..models.chains import Chain, SiteModel
+from ..models.chains import Chain, ChainModel
 from ..models.clocks import choose_timing
 from ..models.frequencies import SiteFrequencies, site_frequencies
 from ..models.nucleotide import nucleotide_chain
@@ -66,7 +66,7 @@ class SiteData:
         sets = self.alignment.compatible
         return np.array([branch_changes(part.patterns, tree, sets) for part in self.parts])
 
-    def chains(self, model: SiteModel) -> list[Chain]:
+    def chains(self, model: ChainModel) -> list[Chain]:
         by_partition, pooled = self.frequencies[1:]
         own = by_partition if self.options.own_frequencies else [pooled] * len(self.parts)
         if model.amino_acids:
@@ -80,7 +80,7 @@ class SiteObjective:
     A parameter of which each partition has its own is named with its number, as in kappa_2.
     """
 
-    def __init__(self, data: SiteData, tree: Tree, model: SiteModel) -> None:
+    def __init__(self, data: SiteData, tree: Tree, model: ChainModel) -> None:
         self.data, self.tree, self.model = data, tree, model
         self.chains = chains = data.chains(model)
         options, n_parts = data.options, len(chains)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..engine.parameters import Values
-from ..models.chains import SiteModel
+from ..models.chains import ChainModel
 from ..models.frequencies import SiteFrequencies
 from .results import PartitionFit, RatioTest, Setting, SimulatedTest, TreeSupport
 from .site_job import SiteDataset, SiteJob
@@ -16,7 +16,7 @@ lazy from .tree_search import TreeSearch
 
 
 class SiteFit(NamedTuple):
-    model: SiteModel
+    model: ChainModel
     setting: Setting
     log_likelihood: float
     by_site: np.ndarray  # (n_sites,), log-likelihoods

@@ -22,7 +22,7 @@ from ..engine.optimiser import Climb, Point, Summit
 from ..engine.parameters import LENGTHS, Space, Values
 from ..engine.patterns import Patterns
 from ..engine.workspace import SINGLE, Workspace
-from ..models.chains import SiteModel
+from ..models.chains import ChainModel
 from ..models.clocks import choose_timing
 from .first_guess import first_guess
 from .gene import Objective, make_gene
@@ -175,7 +175,7 @@ class SiteFitter(TreeFitter):
     def __init__(
         self,
         data: SiteData,
-        model: SiteModel,
+        model: ChainModel,
         starts: Callable[[SiteObjective], list[Values]] = default_starts,
     ) -> None:
         self._data, self._model, self._starts = data, model, starts

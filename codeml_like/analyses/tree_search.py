@@ -9,7 +9,7 @@ from ..data.errors import InputError
 from ..data.rearrangements import star_tree
 from ..data.tree import Tree
 from ..engine.workspace import Workspace
-from ..models.chains import SiteModel
+from ..models.chains import ChainModel
 from .job import Dataset, GivenValues, Job
 from .site_job import SiteJob
 from .site_objective import SiteData
@@ -80,7 +80,7 @@ def search_codon_tree(
         fitter = CodonFitter(job, alignment, workspace)
     else:
         data = CodonData(job, alignment, choice, workspace)
-        model = SiteModel("M0", choice.n_classes or 0, fixed_shape=choice.fixed_shape)
+        model = ChainModel("M0", choice.n_classes or 0, fixed_shape=choice.fixed_shape)
         fitter = SiteFitter(data, model, data.starts)
     if job.given:
         fitter.hold(job.given, choice.name, choice.starts_in_logs)

@@ -21,7 +21,7 @@ from ..models.amino_acid import (
     WITHOUT_PARAMETERS,
     citation,
 )
-from ..models.chains import AminoAcidInputs, SiteModel
+from ..models.chains import AminoAcidInputs, ChainModel
 from ..models.nucleotide import choose_nucleotide_model
 from . import tree_keys
 from .datasets import DatasetReader
@@ -111,7 +111,7 @@ def _family(settings: Settings, key: str, name: str) -> str:
     return family
 
 
-def _named(settings: Settings, key: str, name: str, inputs: AminoAcidInputs) -> SiteModel:
+def _named(settings: Settings, key: str, name: str, inputs: AminoAcidInputs) -> ChainModel:
     family, n_gamma = _family(settings, key, name), gamma_classes(settings, name)
     try:
         # Rates among sites are spelt as for nucleotides.
@@ -170,7 +170,7 @@ def _inputs(
 
 
 def _check_pairs(
-    settings: Settings, models: tuple[SiteModel, ...], analyses: tuple[str, ...]
+    settings: Settings, models: tuple[ChainModel, ...], analyses: tuple[str, ...]
 ) -> None:
     model = models[0]
     if len(models) > 1 or model.family not in WITHOUT_PARAMETERS or model.has_invariant:

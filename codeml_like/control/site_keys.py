@@ -7,7 +7,7 @@ from ..analyses.boundary_tests import is_nested
 from ..analyses.site_job import SiteJob, SiteOptions
 from ..data.genetic_code import N_CODES
 from ..data.messages import Warn
-from ..models.chains import SiteModel
+from ..models.chains import ChainModel
 from ..models.nucleotide import BASEML_FAMILIES, GENERAL, WITH_KAPPA, choose_nucleotide_model
 from .model_keys import (
     LARGEST_RATIO,
@@ -61,9 +61,9 @@ def site_options(settings: Settings, warn: Warn) -> SiteJob:
 
 def common_options(
     settings: Settings,
-    models: tuple[SiteModel, ...],
+    models: tuple[ChainModel, ...],
     analyses: tuple[str, ...],
-    named: Callable[[str], SiteModel],
+    named: Callable[[str], ChainModel],
     warn: Warn,
 ) -> SiteJob:
     """Those that nucleotides and amino acids share."""
@@ -106,7 +106,7 @@ def _refuse_unsupported(settings: Settings) -> None:
     refuse_codon_keys(settings)
 
 
-def _models(settings: Settings, warn: Warn) -> tuple[SiteModel, ...]:
+def _models(settings: Settings, warn: Warn) -> tuple[ChainModel, ...]:
     if "models" in settings:
         names = model_names(settings, warn)
     else:
@@ -122,9 +122,9 @@ def _models(settings: Settings, warn: Warn) -> tuple[SiteModel, ...]:
     return models
 
 
-def distinct_models(settings: Settings, models: Iterable[SiteModel]) -> tuple[SiteModel, ...]:
+def distinct_models(settings: Settings, models: Iterable[ChainModel]) -> tuple[ChainModel, ...]:
     """Each once. Results tell models apart by their names, which lack the count of +G."""
-    by_name: dict[str, SiteModel] = {}
+    by_name: dict[str, ChainModel] = {}
     for model in models:
         if by_name.setdefault(model.name, model) != model:
             raise settings.error(
@@ -147,7 +147,7 @@ def model_names(settings: Settings, warn: Warn) -> list[str]:
     return names
 
 
-def _named(settings: Settings, key: str, name: str) -> SiteModel:
+def _named(settings: Settings, key: str, name: str) -> ChainModel:
     n_gamma = gamma_classes(settings, name)
     with settings.blaming(key):
         model = choose_nucleotide_model(name, n_gamma)

@@ -205,7 +205,9 @@ def _result(
     if sole_output and not write:
         raise InputError(f"this fits nothing, and only makes {sole_output}. That needs write=True.")
     if not write:
-        _, contents = api.analyse_control(control, progress=progress or _silent, **resources)
+        _, contents = api.analyse_control(
+            control, progress=progress or _silent, with_counted=False, **resources
+        )
         text, sites = ("".join(contents.get(suffix, ())) for suffix in (".json", ".sites.tsv"))
         return Result(json.loads(text), sites)
     if is_stream(outfile):

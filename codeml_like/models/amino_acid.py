@@ -9,7 +9,7 @@ import numpy as np
 from ..data.genetic_code import AMINO_ACIDS, genetic_code
 from ..engine.autodiff import Number, derive, join, plain
 from ..engine.parameters import Parameter, Values
-from .chains import AminoAcidInputs, Chain, SiteModel, all_changes
+from .chains import AminoAcidInputs, Chain, ChainModel, all_changes
 
 _YANG = "Yang, Nielsen & Hasegawa 1998, Mol. Biol. Evol. 15:1600"
 # By codeml's numbers.
@@ -58,12 +58,12 @@ def citation(family: str, inputs: AminoAcidInputs) -> str:
     return f"as in {_YANG}" if family in WITHOUT_PARAMETERS else _YANG
 
 
-def amino_acid_chain(model: SiteModel, observed: np.ndarray) -> AminoAcidChain:
+def amino_acid_chain(model: ChainModel, observed: np.ndarray) -> AminoAcidChain:
     kind = _Estimated if model.family in ESTIMATED else AminoAcidChain
     return (_FromCodon if model.family == "FromCodon" else kind)(model, observed)
 
 
-def exchangeabilities(model: SiteModel, values: Values) -> np.ndarray:
+def exchangeabilities(model: ChainModel, values: Values) -> np.ndarray:
     """By pair, at the values of one partition."""
     return amino_acid_chain(model, np.full(N_STATES, 1 / N_STATES)).exchange(values)
 
@@ -73,7 +73,7 @@ class AminoAcidChain(Chain):
 
     space = _SPACE
 
-    def __init__(self, model: SiteModel, observed: np.ndarray) -> None:
+    def __init__(self, model: ChainModel, observed: np.ndarray) -> None:
         assert model.amino_acids
         self._inputs, self.frequencies = model.amino_acids, observed
         is_empirical = model.family in EMPIRICAL
@@ -115,7 +115,7 @@ def _single_steps(code_number: int) -> np.ndarray:
 class _FromCodon(AminoAcidChain):
     """Rates that follow from the genetic code, and perhaps fall with chemical distance."""
 
-    def __init__(self, model: SiteModel, observed: np.ndarray) -> None:
+    def __init__(self, model: ChainModel, observed: np.ndarray) -> None:
         super().__init__(model, observed)
         self._steps = _single_steps(self._inputs.code)
         self._distances = np.array(self._inputs.distances)
@@ -145,7 +145,7 @@ class _FromCodon(AminoAcidChain):
 class _Estimated(AminoAcidChain):
     """Free exchangeabilities, of all pairs or of those one step apart, with V-I at 1."""
 
-    def __init__(self, model: SiteModel, observed: np.ndarray) -> None:
+    def __init__(self, model: ChainModel, observed: np.ndarray) -> None:
         super().__init__(model, observed)
         is_free = (_single_steps(self._inputs.code).sum(axis=0) > 0) | (model.family == "REVaa")
         is_free[_REFERENCE] = False

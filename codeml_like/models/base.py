@@ -24,6 +24,7 @@ INTENSITY_CHANGE = "a change in the intensity of selection"
 
 # Where to look for a better optimum: the ratios and weights that a class is tried at.
 PROBE_OMEGAS = (1.0, 1.7, 3.0, 6.0, 15.0, 60.0, MAX_OMEGA)
+PROBE_ANY_OMEGAS = (1e-6, 0.03, 0.15, 0.5, *PROBE_OMEGAS)
 PROBE_WEIGHTS = (0.001, 0.005, 0.02, 0.07, 0.2, 0.5, 0.9)
 
 
@@ -100,6 +101,7 @@ class CodonModel:
     has_branch_omegas = False  # every branch is a type of its own
     has_rugged_map = False  # from its parameters to its classes; see models/mixtures.py
     is_blended = False  # a site draws its class afresh on every branch
+    n_scattered_starts = 0  # for a surface with more optima than chosen starts can foresee
 
     def site_classes(self, *values: Number) -> SiteClasses:
         """From the values of `parameters`, in order. They may be traced."""

@@ -172,6 +172,8 @@ class CladeC(CodonModel):
         for clade in range(self._n_types):
             omegas = np.where(np.arange(self._n_types) == clade, 2 + omega, omega0)
             yield with_last_weight(np.array([p0, 1 - p0, 0]), 0.15), omega0, omegas
+            omegas = np.where(np.arange(self._n_types) == clade, 150.0, 0.7)
+            yield with_last_weight(np.array([p0, 1 - p0, 0]), 0.01), omega0, omegas
 
     def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
         weights, *shared, divergent = values

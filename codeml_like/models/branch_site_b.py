@@ -9,7 +9,7 @@ from ..engine.autodiff import Number, join
 from ..engine.parameters import Values, proportions
 from .base import (
     LINEAGE_VARIATION,
-    PROBE_OMEGAS,
+    PROBE_ANY_OMEGAS,
     Grid,
     Null,
     SiteClasses,
@@ -48,7 +48,7 @@ class FreeBranchSite(BranchSite):
         yield Stone(Discrete(2), starts, n_places=2)
 
     def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
-        return last_class_probes(values, (1e-6, 0.03, 0.15, 0.5, *PROBE_OMEGAS))
+        return last_class_probes(values, PROBE_ANY_OMEGAS)
 
     def tidy(self, values: Values) -> Values:
         values = with_empty_class_neutral(self, values)

@@ -26,7 +26,7 @@ class AminoAcidInputs(NamedTuple):
     is_linear: bool = False  # the fall of a rate with distance; otherwise it is geometric
 
 
-class SiteModel(NamedTuple):
+class ChainModel(NamedTuple):
     """A model before it meets the data."""
 
     family: str  # names the rate matrix

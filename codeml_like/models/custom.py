@@ -12,7 +12,7 @@ from ..engine.parameters import Parameter, Space, Values
 from .base import (
     MAX_OMEGA,
     POSITIVE_SELECTION,
-    PROBE_OMEGAS,
+    PROBE_ANY_OMEGAS,
     PROBE_WEIGHTS,
     SITE_VARIATION,
     CodonModel,
@@ -37,7 +37,6 @@ _START_SHAPES = (
 _MEAN_OVER_M0 = 1.2  # one ratio misses the changes that fast sites hide
 _MOST_STEPS = 8
 _MARGIN = 0.07  # in radians; a climb is slow to leave a bound
-_PROBE_PLACES = (1e-6, 0.03, 0.15, 0.5, *PROBE_OMEGAS)
 _ANY_TREE = Tree("", 1, np.ones(1, int), np.zeros(1, int), np.zeros(1, int), None)
 
 Own = Sequence[Any]  # values in the order of a model's parameters
@@ -88,7 +87,7 @@ class Declared(CodonModel):
     def probes(self, *values: Number) -> Iterator[list[Own]]:
         for place, element, weigh in self._movable_classes:
             p = self.parameters[place]
-            for omega in dict.fromkeys(np.clip(_PROBE_PLACES, p.lower, p.upper).tolist()):
+            for omega in dict.fromkeys(np.clip(PROBE_ANY_OMEGAS, p.lower, p.upper).tolist()):
                 moved = _with_element(values, place, element, omega)
                 yield [weigh(moved, weight) for weight in PROBE_WEIGHTS]
 

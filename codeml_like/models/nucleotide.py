@@ -8,7 +8,7 @@ from ..data.errors import InputError
 from ..data.messages import quoted
 from ..engine.autodiff import Number, derive, join, plain
 from ..engine.parameters import Parameter, Values, proportions
-from .chains import Chain, SiteModel, all_changes
+from .chains import Chain, ChainModel, all_changes
 
 _YANG = "Yang 1994, J. Mol. Evol. 39:105"
 _VERBYLA = "as in Verbyla, Yap, Pahwa, Shao & Huttley 2013, PLoS ONE 8:e69187"
@@ -57,7 +57,7 @@ def _rates(name: str, size: int | None = None, midpoint: float = 3.0) -> Paramet
     return Parameter(name, 1e-5, 999.0, size, midpoint)
 
 
-def choose_nucleotide_model(name: str, n_gamma: int) -> SiteModel:
+def choose_nucleotide_model(name: str, n_gamma: int) -> ChainModel:
     """From a name such as HKY, GTR+I+G or JC+G8, in any case."""
     first, *suffixes = name.upper().split("+")
     family = _OTHER_NAMES.get(first, first)
@@ -72,7 +72,7 @@ def choose_nucleotide_model(name: str, n_gamma: int) -> SiteModel:
     n_classes = int(counts[0] or n_gamma) if counts else 0
     if counts and not 2 <= n_classes <= 100:
         raise InputError(f"+G takes 2 to 100 classes; {n_classes} is out of limits.")
-    return SiteModel(family, n_classes, "I" in suffixes, citation=CITATIONS[family])
+    return ChainModel(family, n_classes, "I" in suffixes, citation=CITATIONS[family])
 
 
 def contains(larger: str, smaller: str) -> bool:
@@ -80,14 +80,14 @@ def contains(larger: str, smaller: str) -> bool:
     return larger == smaller or any(contains(f, smaller) for f in _SPECIAL_CASES.get(larger, ()))
 
 
-def nucleotide_chain(model: SiteModel, observed: np.ndarray) -> Chain:
+def nucleotide_chain(model: ChainModel, observed: np.ndarray) -> Chain:
     return Unrestricted() if model.family == "UNREST" else Reversible(model, observed)
 
 
 class Reversible(Chain):
     space = _SPACE
 
-    def __init__(self, model: SiteModel, observed: np.ndarray) -> None:
+    def __init__(self, model: ChainModel, observed: np.ndarray) -> None:
         self._family = family = model.family
         if family in WITH_KAPPA:
             kappa, fixed = _rates("kappa"), model.fixed_kappa

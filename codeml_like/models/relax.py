@@ -71,6 +71,7 @@ class Relax(EqualIntensity):
     name = "RELAX"
     parameters = (*EqualIntensity.parameters[:-1], _EXPONENT)
     layout = np.array([[0, 3], [1, 4], [2, 5]])
+    n_scattered_starts = 4
 
     def site_classes(self, *values: Number) -> SiteClasses:
         omegas = join(*values[1:4])
@@ -83,10 +84,13 @@ class Relax(EqualIntensity):
         yield (0.45, 0.45, 0.1), omega / 5, min(omega, 0.9), 1.05, 20.0
 
     def leaps(self, *values: Number) -> Iterator[Sequence[Any]]:
-        """A higher power, with the third class saturated or the second conserved when tested."""
+        """A power near 0, or a high one that parts ratios near 1 or saturates the third class."""
         yield from super().leaps(*values)
         weights, omega1, omega2, omega3, k = values
+        # A small power lifts a ratio near 0 on the test branches, where it had no slope.
+        yield weights * 0.99 + 0.01 / 3, omega1, omega2, omega3, 0.1
         if k > 1:
+            yield (0.85, 0.1, 0.05), 0.7 * weights[:2] @ [omega1, omega2], 0.999, 1.1, 45.0
             weights = with_last_weight(weights + 0.02, max(weights[2], 0.005))
             if omega3 > 3:
                 yield weights, omega1, omega2, omega3, np.log(2000) / np.log(omega3)

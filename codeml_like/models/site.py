@@ -10,6 +10,7 @@ from ..engine.autodiff import Number, derive, join, plain
 from ..engine.parameters import Parameter, Values, proportions
 from .base import (
     POSITIVE_SELECTION,
+    PROBE_ANY_OMEGAS,
     PROBE_OMEGAS,
     PROBE_WEIGHTS,
     SITE_VARIATION,
@@ -42,7 +43,7 @@ def conserved_starts(omega: float) -> tuple[float, float]:
 
 
 def with_empty_class_neutral(model: CodonModel, values: Values) -> Values:
-    """An empty last class has an arbitrary omega. Its lower bound, 1, suggests no selection."""
+    """An empty last class has an arbitrary omega. A value of 1 suggests no selection."""
     last = model.parameters[-1]
     if values["proportions"][-1] > 0 or np.any(last.lower == last.upper):
         return values
@@ -147,7 +148,7 @@ class RelaxedSelection(PositiveSelection):
         yield (0.35, 0.1, 0.55), omega, omega / 20
 
     def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
-        return last_class_probes(values, (1e-6, 0.03, 0.15, 0.5, *PROBE_OMEGAS[1:]))
+        return last_class_probes(values, [omega for omega in PROBE_ANY_OMEGAS if omega != 1])
 
     def tidy(self, values: Values) -> Values:
         values = with_empty_class_neutral(self, values)
@@ -181,7 +182,7 @@ class Discrete(CodonModel):
 
     def probes(self, *values: Number) -> Iterator[list[Sequence[Any]]]:
         weights, omegas = values
-        for step in relocations(weights, omegas, (1e-6, 0.03, 0.15, 0.5, *PROBE_OMEGAS)):
+        for step in relocations(weights, omegas, PROBE_ANY_OMEGAS):
             yield [*step]
 
     def tidy(self, values: Values) -> Values:
@@ -255,7 +256,7 @@ class BetaAndOmega(CodonModel):
 
     def starts(self, omega: float) -> Iterator[Sequence[Any]]:
         broad, u_shaped, _ = beta_starts(omega)
-        *_, narrow = beta_starts(min(omega, 0.5) / 2)
+        (narrow,) = beta_starts(min(omega, 0.5) / 3, totals=[90])
         if self._fixed_omega is not None:
             yield (0.4, 0.6), 3.0, 50.0, 1.1
         yield (0.9, 0.1), *broad, 2.0 + omega

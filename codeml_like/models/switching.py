@@ -80,6 +80,7 @@ class StaticAndSwitching(Covarion):
         *_SWITCHING,
     )
     layout = one_type(4)
+    n_scattered_starts = 12
 
     def site_classes(self, *values: Number) -> SiteClasses:
         p_static, weights, omegas, switching_weights, switching_omegas, _ = values

@@ -190,6 +190,7 @@ class Dual(_Composed):
         self._distributions = (self._speeds, self._omegas)
         self.parameters = (*self._speeds.parameters, *self._omegas.parameters)
         self.layout = one_type(n_speeds * n_omegas)
+        self.n_scattered_starts = 0 if form or self.has_branch_omegas else 4
 
     def site_classes(self, *values: Number) -> SiteClasses:
         named = self._by_name(values)

@@ -13,7 +13,8 @@ from . import baseml_data
 from .aaml_fits import bubble_plot, fit_block, rate_file
 from .paml_fits import best_tree, comparison_block
 from .paml_listing import sequence_lines, sequence_listing
-from .site_files import CLOCKS, Section, SiteFiles
+from .paml_times import CLOCKS
+from .site_files import Section, SiteFiles
 from .text import VERSION, clock, row
 lazy from .paml_search import search_block
 

@@ -9,7 +9,8 @@ from . import baseml_data
 from .baseml_fits import fit_block, paml_name
 from .options import OutputOptions
 from .paml_fits import best_tree, comparison_block
-from .site_files import CLOCKS, Section, SiteFiles
+from .paml_times import CLOCKS
+from .site_files import Section, SiteFiles
 from .text import VERSION, row, tip_names, topology
 lazy from .paml_ancestors import codon_ancestors_rst1
 lazy from .paml_search import search_block

@@ -7,7 +7,7 @@ from ..analyses.site_job import SiteJob
 from ..analyses.site_results import SiteDatasetResult, SiteFit
 from ..analyses.site_summary import transition_ratio
 from ..engine.parameters import LENGTHS
-from ..models.chains import SiteModel
+from ..models.chains import ChainModel
 from .paml_fits import ROOTED_NOTE
 from .paml_times import printed_lengths, rate_lines, vector_lines, with_node_numbers
 from .text import row, tip_names, topology, with_lengths
@@ -61,14 +61,14 @@ def _details(fit: SiteFit, job: SiteJob) -> Iterator[str]:
         yield "\n"
 
 
-def _rate_parameters(model: SiteModel, partition: PartitionFit) -> str:
+def _rate_parameters(model: ChainModel, partition: PartitionFit) -> str:
     """Empty if none is estimated."""
     found = [partition.values[name] for name in _RATE_PARAMETERS if name in partition.values]
     is_fixed = "kappa" in partition.values and model.fixed_kappa is not None
     return "" if is_fixed else row(" %8.5f", found)
 
 
-def _matrices(model: SiteModel, partitions: Sequence[PartitionFit]) -> Iterator[str]:
+def _matrices(model: ChainModel, partitions: Sequence[PartitionFit]) -> Iterator[str]:
     name, is_general = paml_name(model.family), model.family in ("GTR", "UNREST")
     has_frequencies = bool({"frequencies", "gc_content"} & set(partitions[0].values))
     if not has_frequencies:
@@ -94,7 +94,7 @@ def _matrices(model: SiteModel, partitions: Sequence[PartitionFit]) -> Iterator[
         yield "\n"
 
 
-def _matrix(model: SiteModel, partition: PartitionFit) -> str:
+def _matrix(model: ChainModel, partition: PartitionFit) -> str:
     caption = "Rate matrix Q, Average Ts/Tv"
     if model.family == "UNREST":
         caption = "rate matrix Q, Average Ts/Tv (similar to kappa/2)"
@@ -102,7 +102,7 @@ def _matrix(model: SiteModel, partition: PartitionFit) -> str:
     return f"{caption} = {ratio:8.4f}\n" + row(" %11.6f" * 4 + "\n", partition.matrix)
 
 
-def rate_class_lines(model: SiteModel, partition: PartitionFit, label: str) -> str:
+def rate_class_lines(model: ChainModel, partition: PartitionFit, label: str) -> str:
     """codeml and baseml differ in the `label` of the number of classes."""
     text = ""
     if model.n_gamma and model.fixed_shape is None:

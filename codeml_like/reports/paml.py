@@ -14,7 +14,7 @@ from .options import OutputOptions
 from .paml_fits import best_tree, comparison_block, fit_block, fit_rst1, has_pair_table
 from .paml_listing import pattern_likelihoods
 from .paml_sites import rst_posteriors
-from .paml_times import expansion_lines
+from .paml_times import CLOCKS, expansion_lines
 from .paml_titles import TITLES, branch_heading, list_heading
 from .text import VERSION, clock, first_residues, fit_name, residues, row, tip_names
 lazy from .paml_ancestors import (
@@ -28,7 +28,6 @@ lazy from .paml_pairs import pairs_main, pairs_matrix, pairs_rst, pairs_rst1
 lazy from .paml_search import search_block, search_rst
 
 VERSION_LINE: str = f"CODONML {VERSION}"
-_CLOCKS = {"clock": " Global clock ", "local clock": " Local clock "}
 _SATURATED = 3.0  # what codeml's matrix files hold for a distance that cannot be counted
 
 
@@ -122,7 +121,7 @@ class PamlFiles:
         model = dataset.fits[0].model if dataset.fits and not self._is_list else None
         yield f"{VERSION_LINE}  {self._options.seqfile}\n"
         yield f"Model: {branch_heading(model) if model else 'One dN/dS ratio'}, "
-        yield _CLOCKS.get(job.tree_lengths, "")
+        yield CLOCKS.get(job.tree_lengths, "")
         if job.matrix.fixed_kappa is not None:
             yield f" kappa = {job.matrix.fixed_kappa:.3f} fixed\n"
         if not self._is_list and job.models[0].fixed_omega is not None:

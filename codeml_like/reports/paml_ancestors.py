@@ -15,15 +15,12 @@ from .byte_tables import cells, chunks, decimals, in_groups, lines, spelt
 from .paml_times import with_node_numbers
 from .text import branch_list, residues, row, tip_names, topology, with_lengths
 lazy from ..analyses.results import DatasetResult, Fit
-lazy from ..analyses.site_job import SiteJob
 lazy from ..analyses.site_results import SiteDatasetResult, SiteFit
 
 _COUNTS = "S N: %7.3f%7.3f Sd Nd: %6.1f%6.1f"
 
 
-def ancestors_rst(
-    result: SiteDatasetResult, fit: SiteFit, job: SiteJob, verbose: int
-) -> Iterator[str]:
+def ancestors_rst(result: SiteDatasetResult, fit: SiteFit, verbose: int) -> Iterator[str]:
     if fit.ancestors:
         alignment = result.dataset.alignment
         tables = _site_tables(alignment, fit.setting.tree, fit.ancestors)

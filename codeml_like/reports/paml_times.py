@@ -10,6 +10,7 @@ from ..data.tree import Tree
 from ..engine.parameters import LENGTHS
 from .text import branch_list, row, with_lengths
 
+CLOCKS = {"clock": " Global clock ", "local clock": " Local clock "}
 _NO_ERROR = -1.0
 
 

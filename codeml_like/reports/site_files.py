@@ -18,8 +18,6 @@ from .text import tip_names
 lazy from .paml_ancestors import ancestors_rst, site_rates_file
 lazy from .paml_search import search_rst
 
-CLOCKS = {"clock": " Global clock ", "local clock": " Local clock "}
-
 
 class Section:
     """An alignment that is described once, with its results: one for each gene under Mgene = 1."""
@@ -110,7 +108,7 @@ class SiteFiles:
     def _ancestors(self, result: SiteDatasetResult) -> Iterator[str]:
         for fit in (fit for fit in result.fits if fit.ancestors is not None):
             yield self._model_heading(fit)
-            yield from ancestors_rst(result, fit, self._job, self._options.verbose)
+            yield from ancestors_rst(result, fit, self._options.verbose)
 
     def _lnf(self) -> Iterator[str]:
         """Like PAML's, this file holds the last data set or gene only."""

@@ -17,7 +17,7 @@ from codeml_like.engine.patterns import find_patterns
 from codeml_like.engine.process import Classes, Process
 from codeml_like.engine.workspace import Workspace
 from codeml_like.models.catalogue import choose_model
-from codeml_like.models.chains import SiteModel, all_changes
+from codeml_like.models.chains import ChainModel, all_changes
 from codeml_like.reports.byte_tables import decimals, in_groups, spelt
 
 TREES = {
@@ -148,7 +148,9 @@ def nucleotide_ancestors(rows, clean=False):
     text = "".join(f">s{number}\n{row}\n" for number, row in enumerate(rows, 1))
     alignment = to_sites(read_alignments(text, "a.fa", genes.ignore)[0], clean, genes.ignore)
     data, tree = SiteData(alignment, SiteOptions(), Workspace()), tree_of("((s1,s2),s3,s4);")
-    return site_ancestors(SiteObjective(data, tree, SiteModel("JC")), {LENGTHS: np.full(5, 0.1)}, 0)
+    return site_ancestors(
+        SiteObjective(data, tree, ChainModel("JC")), {LENGTHS: np.full(5, 0.1)}, 0
+    )
 
 
 def test_only_a_state_that_a_tip_excludes_is_a_change():

@@ -18,11 +18,11 @@ from codeml_like.data.sites import to_sites
 from codeml_like.engine.parameters import LENGTHS, Parameter, Space
 from codeml_like.engine.workspace import Workspace
 from codeml_like.models.catalogue import choose_model
-from codeml_like.models.chains import SiteModel
+from codeml_like.models.chains import ChainModel
 from codeml_like.models.distributions import NO_VARIATION
 
 SEQUENCES = simulate(gaps=True)
-HKY, HKY_GAMMA = SiteModel("HKY"), SiteModel("HKY", 4)
+HKY, HKY_GAMMA = ChainModel("HKY"), ChainModel("HKY", 4)
 
 
 def fitted(model, newick=UNROOTED, header="", sequences=SEQUENCES, **options):
@@ -55,8 +55,8 @@ def assert_close(found, expected):
 @pytest.mark.parametrize(
     ("model", "options"),
     [
-        (SiteModel("GTR", 4, estimates_frequencies=True), {}),
-        (SiteModel("HKY", has_invariant=True), {"newick": "((ant, bee), cod, doe, eel);"}),
+        (ChainModel("GTR", 4, estimates_frequencies=True), {}),
+        (ChainModel("HKY", has_invariant=True), {"newick": "((ant, bee), cod, doe, eel);"}),
         (HKY_GAMMA, {"header": "G\nG 2 900 600", "own_parameters": True, "own_shapes": True}),
         (HKY, {"timing": "fix"}),
         (HKY, {"timing": "scale"}),

@@ -25,7 +25,7 @@ from timing import PYCODEML, limited, measure, typical
 from codeml_like.data.genetic_code import BASES
 from codeml_like.engine.process import Classes, Process
 from codeml_like.engine.simulation import simulate
-from codeml_like.models.chains import SiteModel, all_changes
+from codeml_like.models.chains import ChainModel, all_changes
 
 CONTROL = """seqfile = sites.phy
 treefile = tree.nwk
@@ -47,7 +47,7 @@ def write_inputs(folder, n_tips, n_sites):
     newick = random_newick(random, n_tips, mean_length=0.05, mark="")
     tree, matrix = read_tree(newick, names), EXCHANGES * FREQUENCIES
     rates = matrix[None, space.sources, space.targets] / (FREQUENCIES @ matrix).sum()
-    weights, speeds = SiteModel("GTR", n_gamma=4).rate_classes({"shape": 0.5})
+    weights, speeds = ChainModel("GTR", n_gamma=4).rate_classes({"shape": 0.5})
     times = np.outer(speeds, tree.lengths).ravel()
     clocks = np.arange(len(times)).reshape(len(speeds), -1)
     classes = Classes(space, 0 * clocks, clocks, rates, times, FREQUENCIES)

@@ -12,7 +12,7 @@ from ...data.tree import Tree
 from ...engine.optimiser import Summit
 from ...engine.parameters import LENGTHS, Values
 from ...engine.workspace import Workspace
-from ...models.chains import SiteModel
+from ...models.chains import ChainModel
 from ...runner.tasks import Runner
 from ..monte_carlo import random_stream, run_replicates
 from ..site_fits import fit_models
@@ -32,7 +32,7 @@ _CLEARLY_BETTER = 2.0  # in lnL, of another tree
 class _Replicates(NamedTuple):
     source: SiteSource
     options: SiteOptions
-    model: SiteModel
+    model: ChainModel
     tree: Tree
     generating: Values
     ridge: Ridge
