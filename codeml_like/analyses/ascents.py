@@ -12,14 +12,12 @@ from ..engine.optimiser import TOLERANCE, Climb, Point, Summit
 from ..engine.parameters import LENGTHS, Parameter, Space, Values
 from ..engine.workspace import DOUBLE, SINGLE
 from ..models.clocks import MAX_LENGTH
+from .ends import AGREEMENT, NEAR_TOP, Ends, distance, height
 from .gene import Objective
+from .histories import try_other_histories
 from .probes import leaps, promising_probes
 
-AGREEMENT = 0.002  # starts that end this close in lnL agree
 ROUGH = 1e-4  # the tolerance of a fit that only serves as a start
-NEAR_TOP = 2e-3  # with this little lnL left to gain, climbs can be ranked
-# Summed squares of the differences between two fits' site lnL. A standard error is about 1.
-_SAME_SUMMIT, _SAME_HILL = 0.004, 0.04
 _WITHIN_REACH = 2.0  # how far below the best a screened start is still worth climbing
 _MAX_PROBE_ROUNDS = 4
 _WORTH_EXPLORING, _NEW_HILL, _MOST_EXPLORED = 3.0, 0.15, 4
@@ -48,60 +46,6 @@ class Optimum(NamedTuple):
     n_agreeing: int
 
 
-def height(summit: Summit) -> float:
-    return summit.log_likelihood
-
-
-class _Ends[Extra]:
-    """Where climbs have ended, and how many starts led to each place."""
-
-    def __init__(self, counts: np.ndarray, are_final: bool = False) -> None:
-        self._counts = counts
-        self._radius = _SAME_SUMMIT if are_final else _SAME_HILL
-        # How far a point may lie above the end that it is taken for.
-        self._slack = 1e-6 if are_final else _SAME_HILL
-        self._summits: list[Summit] = []
-        self._n_starts: list[int] = []
-        self._extras: list[Extra] = []
-
-    @property
-    def best(self) -> Summit:
-        return max(self._summits, key=height)
-
-    def ranked(self) -> list[tuple[Summit, int, Extra]]:
-        ends = zip(self._summits, self._n_starts, self._extras, strict=True)
-        return sorted(ends, key=lambda end: -height(end[0]))
-
-    def add(self, summit: Summit, n_starts: int, extra: Extra) -> None:
-        index = self._find(summit)
-        if index is None:
-            self._summits.append(summit)
-            self._n_starts.append(n_starts)
-            self._extras.append(extra)
-        else:
-            self._n_starts[index] += n_starts
-            if summit.converged and height(summit) > height(self._summits[index]):
-                self._summits[index] = summit
-
-    def holds(self, point: Point | Summit) -> bool:
-        return self._find(point) is not None
-
-    def outranks(self, point: Point | Summit, headroom: float) -> bool:
-        """Whether a climb is at a known end, or near the top of a clearly lower hill."""
-        deficit = height(self.best) - point.log_likelihood if self._summits else 0
-        return headroom < min(NEAR_TOP, deficit / 100) or self.holds(point)
-
-    def _find(self, point: Point | Summit) -> int | None:
-        """An end that gives every site the same likelihood, whatever its parameters."""
-        for index, summit in enumerate(self._summits):
-            if (
-                -self._slack < height(summit) - point.log_likelihood < self._radius
-                and self._counts @ (summit.by_pattern - point.by_pattern) ** 2 < self._radius
-            ):
-                return index
-        return None
-
-
 class Ascents:
     """A mixture may have a likeness, to screen starts on and to estimate curvature from."""
 
@@ -112,8 +56,8 @@ class Ascents:
         self._model = objective.model
         self._make_likeness = make_likeness
         self._lesson = lesson
-        self._counts = objective.gene.patterns.counts
-        self._ends: _Ends[None] = _Ends(self._counts, are_final=True)
+        self._counts = objective.counts
+        self._ends: Ends[None] = Ends(self._counts, are_final=True)
         self._n_dropped = 0
 
     @cached_property
@@ -135,7 +79,7 @@ class Ascents:
     def _screened(self, starts: Sequence[Values]) -> list[tuple[Values, int]]:
         if self._likeness is None:
             return [(start, 1) for start in starts]
-        screened: _Ends[None] = _Ends(self._counts)
+        screened: Ends[None] = Ends(self._counts)
         chosen, unscreened = [], []
         for start in starts:
             summit = self._climb_likeness(self._likeness, start, screened)
@@ -150,10 +94,10 @@ class Ascents:
                 self._n_dropped += count
         return chosen + unscreened
 
-    def climb(self, starts: Sequence[Values], n_starts: Sequence[int] = ()) -> None:
+    def climb(self, starts: Sequence[Values], n_starts: Sequence[int] = ()) -> list[Summit]:
         """Climb from all starts to near their tops, then finish those that may yet be best."""
-        objective, ends = self._objective, self._ends
-        paused: _Ends[tuple[Climb, np.ndarray | None]] = _Ends(self._counts)
+        objective, ends, reached = self._objective, self._ends, []
+        paused: Ends[tuple[Climb, np.ndarray | None]] = Ends(self._counts)
 
         def is_near_top(point: Point | Summit, headroom: float) -> bool:
             return headroom < NEAR_TOP or paused.holds(point) or ends.holds(point)
@@ -175,6 +119,8 @@ class Ascents:
                 if max(anchored.max(), summit.values[LENGTHS].max()) > 0.9 * MAX_LENGTH:
                     summit = self._begin(summit.values, None).run(pause=ends.outranks)
             ends.add(summit, count, None)
+            reached.append(summit)
+        return reached
 
     def probe(self) -> None:
         """Climb from any better place near the best summit, until there is none."""
@@ -191,13 +137,16 @@ class Ascents:
         if height(self._ends.best) > height(before) + AGREEMENT:
             self.probe()
 
+    def try_histories(self) -> None:
+        try_other_histories(self._objective, self._ends.best, lambda v: self.climb([v])[0])
+
     def explore(self, places: Iterable[Summit]) -> None:
         """Climb from the highest of `places` that lie on none of the known hills."""
         tried: list[Summit] = []
 
         def apart(place: Summit, other: Summit) -> float:
             """What the lower would lack in lnL, if both were on one round hill."""
-            return float(self._counts @ (place.by_pattern - other.by_pattern) ** 2) / 2
+            return distance(place, other, self._counts) / 2
 
         for place in sorted(places, key=height, reverse=True):
             if height(place) < height(self._ends.best) - _WORTH_EXPLORING:
@@ -266,7 +215,7 @@ class Ascents:
         curvature = Curvature(objective.space, self._counts, coupling, self._lesson)
         return Climb(partial(objective.evaluate, anchor=anchor), objective.space, curvature, start)
 
-    def _climb_likeness(self, likeness: Likeness, start: Values, ends: _Ends) -> Summit:
+    def _climb_likeness(self, likeness: Likeness, start: Values, ends: Ends) -> Summit:
         """Here the branches of a type stretch together."""
         objective = self._objective
         anchor, totals = objective.anchor(start), start[LENGTHS] @ likeness.membership

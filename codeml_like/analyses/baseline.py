@@ -1,21 +1,20 @@
 """A gene's one-ratio fit, and what the fits of other models learn from it."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from ..engine.curvature import Curvature, Lesson
 from ..engine.optimiser import TOLERANCE, Climb, Summit
 from ..engine.parameters import LENGTHS, Values
 from ..models.site import OneRatio
-from .ascents import AGREEMENT, ROUGH, Likeness, height
+from .ascents import ROUGH, Likeness
 from .divergence import divergence
+from .ends import NEAR_TOP, Ends
 from .gene import Gene, Objective
+from .histories import try_other_histories
 from .omega_table import OmegaLikeness, OmegaTables
 from .rate_table import RateLikeness, RateTable
 from .results import OneRatioSummary
-
-_EMPTY, _ROOM = 0.1, 1.0  # substitutions on a branch, in the whole gene
-_MANY_EMPTY = 30
 
 
 class Baseline:
@@ -32,23 +31,20 @@ class Baseline:
         guesses = [objective.space.bounded(guess) for guess in self._first_guesses]
         if len(guesses) > 1:
             guesses.sort(key=lambda guess: -objective.evaluate(guess).log_likelihood)
-        summit, climb = self._climb(guesses[0])
-        n_sites = objective.gene.patterns.counts.sum()
-        n_empty = (summit.values[LENGTHS] * n_sites < _EMPTY).sum()
-        if n_empty < _MANY_EMPTY or not objective.lengths_are_free:
-            return summit, climb
-        # Among empty branches, equally short histories are separate optima. Parsimony has
-        # picked one, and lengths with room on every branch leave the choice to the likelihood.
-        roomy = guesses[0] | {LENGTHS: guesses[0][LENGTHS] + _ROOM / n_sites}
-        other = self._climb(objective.space.bounded(roomy))
-        return other if height(other[0]) > height(summit) + AGREEMENT else (summit, climb)
-
-    def _climb(self, start: Values) -> tuple[Summit, Climb]:
-        objective = self.objective
-        curvature = Curvature(objective.space, objective.gene.patterns.counts)
-        climb = Climb(objective.evaluate, objective.space, curvature, start)
+        paused: Ends[Climb] = Ends(objective.counts)
+        near_top = partial(self._near_top, paused)
+        try_other_histories(objective, near_top(guesses[0]), near_top)
+        climb = paused.ranked()[0][2]
         summit = climb.run(self._tolerance)
         return summit._replace(values=objective.unanchored(summit.values, None)), climb
+
+    def _near_top(self, paused: Ends[Climb], start: Values) -> Summit:
+        objective = self.objective
+        curvature = Curvature(objective.space, objective.counts)
+        climb = Climb(objective.evaluate, objective.space, curvature, start)
+        summit = climb.run(pause=lambda at, headroom: headroom < NEAR_TOP or paused.holds(at))
+        paused.add(summit, 1, climb)
+        return summit
 
     @property
     def summit(self) -> Summit:
@@ -88,5 +84,5 @@ class Baseline:
         if objective.gene.timing.is_derived or objective.by_replacement:
             return None
         if model.has_speeds:
-            return RateLikeness(self._rate_table, model, objective.gene.tree.n_branches)
+            return RateLikeness(self._rate_table, model, objective.tree.n_branches)
         return OmegaLikeness(self.tables, model, objective.branch_types)

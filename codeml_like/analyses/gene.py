@@ -92,7 +92,7 @@ class Objective:
     def __init__(self, gene: Gene, model: CodonModel) -> None:
         if model.has_multiple_hits:
             gene = gene._replace(matrix=gene.matrix.with_multiple_hits)
-        self.gene = gene
+        self.gene, self.tree, self.counts = gene, gene.tree, gene.patterns.counts
         self.by_replacement = gene.matrix.by_replacement(model)
         self.model = model = self.by_replacement or model
         self.space = Space([*gene.timing.parameters, *gene.matrix.parameters, *model.parameters])
@@ -102,7 +102,7 @@ class Objective:
 
     @property
     def lengths_are_free(self) -> bool:
-        return bool(self.space.is_free[self.space.places[LENGTHS]].all())
+        return self.space.is_all_free(LENGTHS)
 
     def mixture(self, values: Values) -> Mixture:
         counted = classes = self.model.site_classes(*self.model.own(values))

@@ -79,7 +79,7 @@ def promising_probes(objective: Objective, summit: Summit) -> list[Values]:
     omegas, speeds = (table[:, :-1], table[:, -1]) if model.has_speeds else (table, None)
     by_class = objective.at_other_omegas(summit.values, omegas, SINGLE, speeds)
     by_pattern = np.array([mix(weights, by_class[members])[0] for weights, members in mixtures])
-    changes, counts = by_pattern[1:] - by_pattern[0], objective.gene.patterns.counts
+    changes, counts = by_pattern[1:] - by_pattern[0], objective.counts
     # On the summit's own hill, a point is lower by half its summed squares. One that is lower by
     # much less lies on another hill, and may gain once the other parameters follow.
     gains = changes @ counts + np.minimum(changes**2 @ counts / 4, _MOST_CREDIT)

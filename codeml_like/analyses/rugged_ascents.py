@@ -16,7 +16,8 @@ from ..engine.optimiser import TOLERANCE, Climb, Summit
 from ..engine.parameters import LENGTHS, Space, Values
 from ..engine.workspace import SINGLE, Precision
 from ..models.site import Discrete
-from .ascents import ROUGH, Ascents, Likeness, Pause, height
+from .ascents import ROUGH, Ascents, Likeness, Pause
+from .ends import height
 from .gene import Objective
 from .mixture_chart import Match, MixtureChart, Top
 from .omega_table import OmegaTables

@@ -52,7 +52,7 @@ class Search:
 
     def new_ascents(self, objective: Objective) -> Ascents:
         # Some climbs are so dear that measuring M0's curvature pays, unless the tree is large.
-        is_small = objective.gene.tree.n_branches <= _MOST_MEASURED_BRANCHES
+        is_small = objective.tree.n_branches <= _MOST_MEASURED_BRANCHES
         is_dear = objective.model.has_switching or objective.model.has_speeds
         lesson = self._baseline.measured_lesson if is_small and is_dear else self._baseline.lesson
         likeness = partial(self._baseline.likeness, objective)
@@ -81,6 +81,7 @@ class Search:
         ascents.probe()
         if model.n_scattered_starts:
             ascents.widen(scattered_starts(objective, self.baseline.values))
+        ascents.try_histories()
         return ascents
 
     def _starts(self, objective: Objective) -> list[Values]:
@@ -94,7 +95,7 @@ class Search:
         return starts
 
     def _from(self, stone: Stone, objective: Objective) -> Iterator[Values]:
-        simpler = Objective(self._one_ratio.gene._replace(tree=objective.gene.tree), stone.model)
+        simpler = Objective(self._one_ratio.gene._replace(tree=objective.tree), stone.model)
         if stone.exact:
             ascents = self._searched(simpler)
             places = ascents.rivals()

@@ -10,8 +10,9 @@ from ..engine.optimiser import Summit
 from ..engine.parameters import Values
 from ..models.chains import ChainModel
 from ..models.nucleotide import GENERAL
-from .ascents import AGREEMENT, Optimum, height
+from .ascents import Optimum
 from .boundary_tests import is_nested
+from .ends import AGREEMENT, height
 from .results import Setting
 from .site_objective import PARTITION_RATES, SiteData, SiteObjective
 from .site_results import PartitionFit, SiteFit

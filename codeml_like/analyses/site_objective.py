@@ -81,7 +81,7 @@ class SiteObjective:
     """
 
     def __init__(self, data: SiteData, tree: Tree, model: ChainModel) -> None:
-        self.data, self.tree, self.model = data, tree, model
+        self.data, self.tree, self.model, self.counts = data, tree, model, data.counts
         self.chains = chains = data.chains(model)
         options, n_parts = data.options, len(chains)
         self._names: list[dict[str, str]] = [{} for _ in chains]

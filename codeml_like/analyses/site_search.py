@@ -10,7 +10,9 @@ from ..engine.optimiser import Climb, Summit
 from ..engine.parameters import Values
 from ..engine.workspace import SINGLE
 from ..models.chains import EQUAL_RATES
-from .ascents import AGREEMENT, NEAR_TOP, Optimum, height
+from .ascents import Optimum
+from .ends import AGREEMENT, NEAR_TOP, height
+from .histories import try_other_histories
 from .site_objective import PARTITION_RATES, SiteObjective
 from .site_results import SiteFit
 
@@ -31,10 +33,15 @@ def begin_climb(objective: SiteObjective, start: Values) -> Climb:
 
 def best_optimum(objective: SiteObjective, starts: Sequence[Values]) -> Optimum:
     """Climb from all starts to near their tops, and finish those that may be best."""
-    climbs = [begin_climb(objective, start) for start in starts]
-    if len(climbs) == 1:
-        return Optimum(climbs[0].run(), 1, 1)
-    paused = [climb.run(pause=lambda _, headroom: headroom < NEAR_TOP) for climb in climbs]
+    climbs: list[Climb] = []
+    paused: list[Summit] = []
+
+    def near_top(start: Values) -> Summit:
+        climbs.append(begin_climb(objective, start))
+        paused.append(climbs[-1].run(pause=lambda _, headroom: headroom < NEAR_TOP))
+        return paused[-1]
+
+    try_other_histories(objective, max(map(near_top, starts), key=height), near_top)
     top = max(map(height, paused))
     ends: list[Summit] = [
         climb.run() if height(summit) > top - 100 * NEAR_TOP else summit

@@ -26,7 +26,7 @@ _WEIGHT_ROUNDS = 12
 
 def survey(objective: Objective, summit: Summit) -> Iterator[Summit]:
     """One place for each kind of switching."""
-    model, counts = objective.model, objective.gene.patterns.counts
+    model, counts = objective.model, objective.counts
     mixture, n_static = objective.mixture(summit.values), model.n_classes - 2
     times = summit.values[LENGTHS] / mixture.flux[0]
     neutral_changes = times.sum() * np.diff(mixture.rates.flux(np.array([0.0, 1.0])))[0]

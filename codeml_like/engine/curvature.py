@@ -129,7 +129,9 @@ class Curvature:
             visible = weights @ (speeds_by_class * _visible(speeds_by_class * t))
         exposure = self._n_sites * space.span[lengths] * visible
         excess = np.maximum(1 + slopes[lengths] / exposure, 0)
-        diagonal[lengths] = 2 * exposure * (1 + np.sqrt(excess)) * (1 - shares[lengths])
+        # But a fraction of a change is one that other branches could take, and holds far less.
+        held = np.minimum(2 * excess * self._n_sites * t + np.abs(1 - np.sqrt(excess)) + 0.01, 1)
+        diagonal[lengths] = 2 * exposure * (1 + np.sqrt(excess)) * held * (1 - shares[lengths])
         diagonal[lengths] += bend[lengths] * shares[lengths] + _RIDGE
         n = len(coupled)
         directions = np.zeros((len(self._information), space.n_free))

@@ -105,6 +105,9 @@ class Space:
         is_counted[[self.places[p.name].stop - 1 for p in scaled]] = False
         return np.flatnonzero(is_counted)
 
+    def is_all_free(self, name: str) -> bool:
+        return bool(self.is_free[self.places[name]].all())
+
     def flatten(self, values: Mapping[str, Number]) -> np.ndarray:
         flat = np.empty(len(self.lower))
         for p in self.parameters:

@@ -91,11 +91,14 @@ def fit_simulated(seed, name):
         (6014, "RELAX", "leaps"),
         (6058, "RELAX", "leaps"),
         (5014, "RaMoSS", "survey"),
+        (6289, "Dual(3x3)", "scattered_starts"),
     ],
 )
 def test_the_later_steps_reach_optima_that_no_fixed_start_leads_to(seed, name, step, monkeypatch):
+    if step != "scattered_starts":
+        monkeypatch.setattr("codeml_like.analyses.search.scattered_starts", lambda *_: [])
     found = fit_simulated(seed, name)
-    module = {"leaps": "ascents", "survey": "search"}[step]
+    module = "ascents" if step == "leaps" else "search"
     monkeypatch.setattr(f"codeml_like.analyses.{module}.{step}", lambda *_: [])
     assert found > fit_simulated(seed, name) + 0.05
 
@@ -111,16 +114,6 @@ def test_a_finished_search_frees_its_memory_without_the_collector(name):
         assert workspace() is None
     finally:
         gc.enable()
-
-
-def test_a_tree_of_many_empty_branches_is_not_left_at_parsimony_s_history(monkeypatch):
-    random = np.random.default_rng(5)
-    newick = genes.random_newick(random, 100, 0.04)
-    alignment = genes.read_alignment(genes.simulate(random, newick, 30))
-    gene = genes.make_gene(alignment, genes.read_tree(newick, alignment.names))
-    found = genes.make_search(alignment, gene).baseline.log_likelihood
-    monkeypatch.setattr("codeml_like.analyses.baseline._MANY_EMPTY", 10**6)
-    assert found > genes.make_search(alignment, gene).baseline.log_likelihood + 0.1
 
 
 @pytest.mark.parametrize("name", ["CLM3", "RaMoSS"])

@@ -9,7 +9,7 @@ from ...data.rearrangements import Interchange, branches_below, interchanged, in
 from ...data.tree import Tree
 from ...engine.parameters import LENGTHS
 from ...models.clocks import MIN_LENGTH
-from ..ascents import height
+from ..ends import height
 from ..site_objective import SiteObjective
 from ..site_search import begin_climb
 from ..tree_fitters import falls_short
