@@ -59,6 +59,7 @@ class Ascents:
         self._counts = objective.counts
         self._ends: Ends[None] = Ends(self._counts, are_final=True)
         self._n_dropped = 0
+        self._probed_at = -np.inf  # the lnL of the last summit that was probed
 
     @cached_property
     def _likeness(self) -> Likeness | None:
@@ -125,17 +126,11 @@ class Ascents:
     def probe(self) -> None:
         """Climb from any better place near the best summit, until there is none."""
         for _ in range(_MAX_PROBE_ROUNDS):
-            probed = self._ends.best
-            self.climb(promising_probes(self._objective, probed) + leaps(self._objective, probed))
-            if height(self._ends.best) < height(probed) + AGREEMENT:
+            best = self._ends.best
+            if height(best) < self._probed_at + AGREEMENT:
                 break
-
-    def widen(self, starts: Sequence[Values]) -> None:
-        """Climb from more starts, and probe only if one of them gains."""
-        before = self._ends.best
-        self.climb(starts)
-        if height(self._ends.best) > height(before) + AGREEMENT:
-            self.probe()
+            self._probed_at = height(best)
+            self.climb(promising_probes(self._objective, best) + leaps(self._objective, best))
 
     def try_histories(self) -> None:
         try_other_histories(self._objective, self._ends.best, lambda v: self.climb([v])[0])

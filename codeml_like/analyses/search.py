@@ -80,8 +80,9 @@ class Search:
             ascents.explore(survey(objective, ascents.optimum.summit))
         ascents.probe()
         if model.n_scattered_starts:
-            ascents.widen(scattered_starts(objective, self.baseline.values))
+            ascents.climb(scattered_starts(objective, self.baseline.values))
         ascents.try_histories()
+        ascents.probe()
         return ascents
 
     def _starts(self, objective: Objective) -> list[Values]:

@@ -15,8 +15,8 @@ from codeml_like.models.site import OneRatio
 
 def close_sequences(seed):
     random = np.random.default_rng(seed)
-    newick = genes.random_newick(random, 100, 0.04, mark="")
-    return genes.simulate(random, newick, 30), newick
+    newick = genes.random_newick(random, 60, 0.04, mark="")
+    return genes.simulate(random, newick, 30, [0.7, 0.3], [[0.1], [6.0]]), newick
 
 
 def one_ratio_fit(fasta, newick):
@@ -25,9 +25,9 @@ def one_ratio_fit(fasta, newick):
     return Objective(gene, OneRatio()), genes.make_search(alignment, gene).baseline
 
 
-@pytest.mark.parametrize(("model", "seed"), [("M0", 5), ("M1a", 5), ("HKY", 5)])
-def test_a_fit_is_not_left_at_parsimony_s_history(model, seed, monkeypatch, tmp_path):
-    fasta, newick = close_sequences(seed)
+@pytest.mark.parametrize("model", ["M0", "M1a", "HKY"])
+def test_a_fit_is_not_left_at_parsimony_s_history(model, monkeypatch, tmp_path):
+    fasta, newick = close_sequences(10)
     (tmp_path / "gene.fa").write_text(fasta)
 
     def fitted():

@@ -91,15 +91,18 @@ def fit_simulated(seed, name):
         (6014, "RELAX", "leaps"),
         (6058, "RELAX", "leaps"),
         (5014, "RaMoSS", "survey"),
-        (6289, "Dual(3x3)", "scattered_starts"),
+        (6250, "RELAX", "scattered_starts"),
     ],
 )
 def test_the_later_steps_reach_optima_that_no_fixed_start_leads_to(seed, name, step, monkeypatch):
-    if step != "scattered_starts":
-        monkeypatch.setattr("codeml_like.analyses.search.scattered_starts", lambda *_: [])
+    def leave_out(*steps):
+        for step in steps:
+            module = "ascents" if step == "leaps" else "search"
+            monkeypatch.setattr(f"codeml_like.analyses.{module}.{step}", lambda *_: [])
+
+    leave_out(*{"leaps", "survey", "scattered_starts"} - {step})
     found = fit_simulated(seed, name)
-    module = "ascents" if step == "leaps" else "search"
-    monkeypatch.setattr(f"codeml_like.analyses.{module}.{step}", lambda *_: [])
+    leave_out(step)
     assert found > fit_simulated(seed, name) + 0.05
 
 

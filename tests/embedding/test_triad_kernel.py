@@ -11,6 +11,7 @@ from codeml_like.analyses.embedding.tables import count_patterns, table_problem
 from codeml_like.data.alignment_reader import read_alignments
 from codeml_like.data.sites import to_sites
 from codeml_like.engine import _triad
+from codeml_like.engine.workspace import Workspace
 
 SHAPES = [(2, 3), (3, 4), (4, 3), (4, 4), (15, 3), (16, 3), (8, 4)]
 
@@ -28,7 +29,9 @@ def test_table_agrees_with_the_engine(n_sequences):
     _, root, rates, states = random_case(4, n_sequences)
     problem = table_problem(count_patterns(states, 4))
     sites = to_sites(read_alignments(markov.fasta(states), "a", print)[0], False, print)
-    expected = TreeLikelihood(sites, problem.tree).with_slopes(root, expm(rates))
+    expected = TreeLikelihood(sites, problem.tree, Workspace(), "subtree").with_slopes(
+        root, expm(rates)
+    )
     for found, wanted in zip(problem.surface.at(root, expm(rates)), expected, strict=True):
         assert found == pytest.approx(wanted, rel=1e-11)
 
