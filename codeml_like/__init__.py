@@ -24,7 +24,7 @@ lazy from .models.custom import SiteModel
 lazy from .models.declaring import Bounded, Proportions, site_model
 lazy from .models.formula import beta_classes, gamma_classes
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Alignment",

@@ -1,19 +1,18 @@
 """The pycodeml command."""
 
-import argparse
 import gc
 import os
 import sys
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from collections.abc import Callable
+from typing import Any
+lazy import argparse
 lazy import traceback
 lazy from pathlib import Path
 
-from . import __version__
 from .console import progress_line, say
 from .data.errors import InputError
-from .data.limits import MAX_CONTROL_BYTES, MAX_SEED, MAX_THREADS
+from .data.limits import MAX_CONTROL_BYTES
 from .data.messages import printable
 from .shims import PROGRAMS, write_shims
 lazy from .analyses.chibar import chibar2_p_value, chibar2_point, mixture_weights
@@ -21,132 +20,18 @@ lazy from .analyses.embedding.options import THRESHOLD
 lazy from .api import check_control, read_control, run_control, simulate_control
 lazy from .batch.merge import merge_batches
 lazy from .batch.run import Request, run_batch
+lazy from .cli_options import parse
 lazy from .control.reader import Control
 lazy from .control.template import write_template
-lazy from .data.text import parse_number, read_text
+lazy from .data.text import read_text
 lazy from .reports.chibar_table import chibar_lines
 lazy from .reports.embedding_report import matrix_report
 lazy from .reports.html.write import write_report
 lazy from .reports.simulated_files import describe_simulated
 lazy from .runner.executors import Workers
 
-DEFAULT_CONTROL = "codeml.ctl"
 _MOST_DEFAULT_THREADS = 8
 _SOME_FAILED, _INTERRUPTED = 3, 130
-_LEVELS = (0.1, 0.05, 0.025, 0.01, 0.005, 0.001)
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message}. See {self.prog} --help.")
-
-
-def _whole_number(lowest: int, highest: int) -> Callable[[str], int]:
-    def number(text: str) -> int:
-        if not lowest <= int(text) <= highest:
-            raise argparse.ArgumentTypeError(f"{text} is not between {lowest} and {highest}")
-        return int(text)
-
-    return number
-
-
-def _threshold(text: str) -> float:
-    number = parse_number(text)
-    if number is None or number > 0:
-        raise argparse.ArgumentTypeError(f"{text} is not 0 or a negative number")
-    return number
-
-
-def _shard(text: str) -> tuple[int, int]:
-    index, _, count = text.partition("/")
-    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count)):
-        raise argparse.ArgumentTypeError(f"{text} is not I/N with I from 1 to N, such as 3/20")
-    return int(index), int(count)
-
-
-def _add_batches(commands: Any) -> argparse.ArgumentParser:
-    words = "run many control files, or one as a template for many alignments"
-    batch = commands.add_parser("batch", help=words, description=words)
-    many = "files, folders of them, or a file that lists one on each line"
-    batch.add_argument("controls", nargs="+", metavar="CTL", help=many)
-    batch.add_argument("--alignments", nargs="+", action="extend", metavar="FILE", help=many)
-    batch.add_argument("--out", required=True, metavar="DIR")
-    batch.add_argument(
-        "--workers", type=_whole_number(1, MAX_THREADS), metavar="N", help="default: every core"
-    )
-    batch.add_argument(
-        "--shard", type=_shard, default=(1, 1), metavar="I/N", help="only part I of N of the jobs"
-    )
-    words = "join the folders of a batch's shards"
-    merge = commands.add_parser("merge", help=words, description=words)
-    merge.add_argument("folders", nargs="+", metavar="SHARD")
-    merge.add_argument("--out", required=True, metavar="DIR")
-    return batch
-
-
-def _add_report(commands: Any) -> None:
-    words = "write one HTML page from a result file or a batch folder"
-    report = commands.add_parser("report", help=words, description=words)
-    report.add_argument("path", metavar="PATH")
-    report.add_argument("--out", metavar="FILE", help="default: beside the results")
-    report.add_argument("--figures", metavar="DIR", help="also save each figure there")
-    report.add_argument("--format", choices=("svg", "pdf"), default="svg", help="of those figures")
-
-
-def _parse(arguments: Sequence[str]) -> argparse.Namespace:
-    parser = _Parser(
-        prog="pycodeml",
-        usage="pycodeml COMMAND ...\n       pycodeml [CTL]",
-        description="Fits codon models from codeml's control files. Without a command it acts "
-        "as codeml does, for pipelines: quietly, on one thread.",
-    )
-    parser.add_argument("--version", action="version", version=f"pycodeml {__version__}")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="pycodeml")
-
-    def command(
-        name: str, control: str = DEFAULT_CONTROL, **options: Any
-    ) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, description=options.get("help"), **options)
-        sub.add_argument(
-            "control",
-            nargs="?",
-            default=control,
-            metavar="CTL",
-            help=f"the control file (default {control})",
-        )
-        return sub
-
-    run = command("run", help="run a control file, with progress and a summary")
-    batch = _add_batches(commands)
-    _add_report(commands)
-    simulate = command("simulate", help="write alignments simulated under a model")
-    drop_ins = [command("codeml")]
-    drop_ins += [command(name, f"{name}.ctl", help=f"act as {name} does") for name in PROGRAMS[1:]]
-    for sub in drop_ins:
-        sub.add_argument("--stdout-no-buf", action="store_true", help=argparse.SUPPRESS)
-    for sub in (run, batch, simulate, *drop_ins):
-        sub.add_argument("--threads", type=_whole_number(1, MAX_THREADS), metavar="N")
-        sub.add_argument("--seed", type=_whole_number(0, MAX_SEED), metavar="N")
-    for sub in (run, batch):
-        sub.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster to work on")
-    command("check", help="show how the inputs are read, without fitting or writing")
-    command("init", help="write a commented control file")
-    shims = commands.add_parser(
-        "shims", help="write launchers for PAML's names into a folder, for PATH"
-    )
-    shims.add_argument("folder", metavar="DIR")
-    chibar2 = commands.add_parser("chibar2", help="p-values and points of chi-bar-squared")
-    chibar2.add_argument("statistic", nargs="?", type=float, help="twice a difference in lnL")
-    mixture = chibar2.add_mutually_exclusive_group(required=True)
-    mixture.add_argument("--df", type=int, help="tested parameters, one of them on its boundary")
-    mixture.add_argument(
-        "--weights", nargs="+", type=float, metavar="W", help="of chi2(0), chi2(1) and so on"
-    )
-    chibar2.add_argument("--levels", nargs="+", type=float, metavar="P", default=_LEVELS)
-    embeddable = commands.add_parser("embeddable", help="check a transition matrix of your own")
-    embeddable.add_argument("matrix", metavar="FILE")
-    embeddable.add_argument("--threshold", type=_threshold, metavar="X", help="of the fifth check")
-    return parser.parse_args(arguments)
 
 
 def _cores() -> int:
@@ -212,8 +97,11 @@ def _simulate(options: argparse.Namespace) -> None:
 
 
 def _drop_in(options: argparse.Namespace) -> None:
-    control = read_control(options.control, options.command)
-    run = run_control(control, threads=options.threads, seed=options.seed)
+    _act_as(options.command, options.control, options.threads, options.seed)
+
+
+def _act_as(program: str, path: str, threads: int | None = None, seed: int | None = None) -> None:
+    run = run_control(read_control(path, program), threads=threads, seed=seed)
     say("".join(run.pipeline_log), sys.stdout)
 
 
@@ -271,6 +159,15 @@ _ACTIONS: dict[str, Callable[[argparse.Namespace], int | None]] = {
 }
 
 
+def _carry_out(command: str, *words: str) -> int | None:
+    # A pipeline's usual call is spared the parser, which costs a twentieth of a short run.
+    if command in PROGRAMS and len(words) < 2 and not any(w.startswith("-") for w in words):
+        _act_as(command, words[0] if words else f"{command}.ctl")
+        return None
+    options = parse([command, *words])
+    return _ACTIONS[options.command](options)
+
+
 def main() -> int:
     # The engine has its own threads. BLAS would start one per core, which then sit and spin.
     for variable in ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
@@ -285,8 +182,7 @@ def main() -> int:
         arguments = ["codeml", *arguments]
     status = 1
     try:
-        options = _parse(arguments)
-        return _ACTIONS[options.command](options) or 0
+        return _carry_out(*arguments) or 0
     except InputError as error:
         problem = str(error)
     except KeyboardInterrupt:

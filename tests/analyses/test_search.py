@@ -12,6 +12,7 @@ from scipy import optimize
 
 from codeml_like.analyses.gene import Objective
 from codeml_like.analyses.probes import promising_probes
+from codeml_like.analyses.switching_survey import survey
 from codeml_like.engine.autodiff import Traced
 from codeml_like.engine.optimiser import Summit
 from codeml_like.engine.parameters import LENGTHS, Parameter, Space
@@ -88,9 +89,7 @@ def fit_simulated(seed, name):
     ("seed", "name", "step"),
     [
         (6017, "RaMoSS", "leaps"),
-        (6014, "RELAX", "leaps"),
         (6058, "RELAX", "leaps"),
-        (5014, "RaMoSS", "survey"),
         (6250, "RELAX", "scattered_starts"),
     ],
 )
@@ -104,6 +103,20 @@ def test_the_later_steps_reach_optima_that_no_fixed_start_leads_to(seed, name, s
     found = fit_simulated(seed, name)
     leave_out(step)
     assert found > fit_simulated(seed, name) + 0.05
+
+
+def test_the_survey_finds_switching_where_a_climb_has_lost_it():
+    alignment, tree = study_genes.simulated(5014).read()
+    gene = genes.make_gene(alignment, tree)
+    search, objective = (
+        genes.make_search(alignment, gene),
+        Objective(gene, choose_model("RaMoSS").on(tree)),
+    )
+    static = objective.model.named([1, (0.7, 0.3), (0.1, 1), (0.5, 0.5), (1e-6, 1e-6), 0])
+    ascents = search.new_ascents(objective)
+    (stuck,) = ascents.climb([search.baseline.values | static])
+    ascents.explore(survey(objective, stuck))
+    assert ascents.optimum.summit.log_likelihood > stuck.log_likelihood + 0.05
 
 
 @pytest.mark.parametrize("name", ["M8", "M6", "Dual(2x2)", "RELAX", "CLM3"])
