@@ -148,13 +148,16 @@ def reconstruct(
                 nodes = slice(node, min(node + _NODES_AT_ONCE, n_inner))
                 posteriors = np.array([next(by_node) for _ in range(node, nodes.stop)])
                 top = _keep_best(best, (nodes, columns), posteriors)
-                totals[:, nodes] += np.array([top, np.log(top)]) @ counts[columns]
+                logs, own_counts = np.log(top), counts[columns]
+                totals[0, nodes] += top @ own_counts
+                totals[1, nodes] += logs @ own_counts
                 if full is not None:
                     full[nodes, :, columns] = posteriors
                 if code and translated:
                     summed = _translation(code) @ posteriors
                     _keep_best(translated[0], (nodes, columns), summed)
-                    own = code.amino_acid_numbers[best.states[nodes, None, columns]]
+                    states = best.states[nodes, None, columns]
+                    own = code.amino_acid_numbers[states]
                     translated[1][nodes, columns] = np.take_along_axis(summed, own, 1)[:, 0]
         if has_joint:
             logs = np.concatenate(by_pattern)
@@ -227,7 +230,8 @@ def _read_as_codons(
     for node, bases in enumerate(found.distributions):
         # The floor leaves the nearest sense codons when a stop codon is certain.
         own = [bases[:, at].astype(float) + 1e-30 for at in patterns]
-        summed = translation @ np.prod([own[i][code.bases[:, i]] for i in range(3)], axis=0)
+        by_position = [own[i][code.bases[:, i]] for i in range(3)]
+        summed = translation @ np.prod(by_position, axis=0)
         _keep_best(amino_acids, node, summed / summed.sum(axis=0))
 
     tips = alignment.states[:, triplets.T]

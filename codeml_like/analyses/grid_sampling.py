@@ -25,7 +25,9 @@ _NO_MASS = -20.0  # the log of a share of the posterior that no sampling error c
 def sampled_sums(sums: GridSums, estimates: np.ndarray, moments: Moments, n_draws: int) -> Sums:
     """`estimates` are the clades' omegas at the optimum."""
     random = np.random.default_rng(0)
-    nearest = np.abs(np.array(sums.clade_axes) - estimates[:, None]).argmin(axis=1)
+    axes: np.ndarray = np.array(sums.clade_axes)
+    gaps: np.ndarray = axes - estimates[:, None]
+    nearest = np.abs(gaps).argmin(axis=1)
     # The grid is coarse and bounded, so its highest peak need not be the one at the estimates.
     starts = [nearest, *(np.full(len(nearest), level) for level in (0, 2, 5, 9))]
     members = peaks = _peaks(sums, np.array(starts))

@@ -28,8 +28,9 @@ class LogSpline:
 
     def positions(self, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Among the knots, and their slopes in the rates."""
-        shifted = rates + OFFSET
-        return np.log(np.minimum(shifted, self.rates[-1])), (shifted <= self.rates[-1]) / shifted
+        shifted, highest = rates + OFFSET, float(self.rates[-1])
+        capped = np.minimum(shifted, highest)
+        return np.log(capped), (shifted <= highest) / shifted
 
     def weights(self, rates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each knot's weight in the value at each rate, and in its slope: (..., n_knots)."""

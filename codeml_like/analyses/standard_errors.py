@@ -41,7 +41,8 @@ class _Point:
         self._levels = levels = free / (1 + free / midpoints)
         unit = np.minimum(midpoints, 1)
         ceilings = np.where(np.isinf(midpoints) & (space.upper[space.free] <= 1), 1, midpoints)
-        self.sizes = np.maximum(np.minimum(np.abs(levels), ceilings - levels), 0.01 * unit)
+        to_nearer_end = np.minimum(np.abs(levels), ceilings - levels)
+        self.sizes = np.maximum(to_nearer_end, 0.01 * unit)
         self._room_below = levels - space.floor
         self._room_above = space.span - self._room_below
 

@@ -55,7 +55,8 @@ def survey(objective: Objective, summit: Summit) -> Iterator[Summit]:
         switching = objective.by_class(place(trial, shares, visits), SINGLE)[-1]
         best, weights, by_pattern = _best_mixture(np.vstack([static, switching]), choices, counts)
         weights = np.append(weights[:-1], weights[-1] * shares)
-        classes = SiteClasses(weights, np.append(omegas[best[:-1]] + mean / 100, regimes))
+        chosen = omegas[best[:-1]]
+        classes = SiteClasses(weights, np.append(chosen + mean / 100, regimes))
         yield Summit(place(classes, shares, visits), by_pattern @ counts, by_pattern, False)
 
 

@@ -79,7 +79,8 @@ class VectorReader:
         self, p: Parameter, value: np.ndarray, in_logs: bool, earlier: Values
     ) -> np.ndarray:
         if p.logs_over:
-            shares = np.exp(np.append(np.clip(value[:-1], -99, 99), 0)) * p.logs_over(earlier)
+            logs = np.append(value[:-1].clip(-99, 99), 0)
+            shares = np.exp(logs) * p.logs_over(earlier)
             return shares / shares.sum()
         if p.mean_by:
             weights = earlier[p.mean_by]

@@ -138,7 +138,8 @@ def smaller_side(tree: Tree, branch: int) -> tuple[int, ...]:
     """The tips on the side of a branch that has fewer of them."""
     below = set(tree.tips_below(branch).tolist())
     others = set(tree.children[tree.children < tree.n_tips].tolist()) - below
-    return tuple(sorted(min(below, others, key=len)))
+    smaller = min(below, others, key=len)
+    return tuple(sorted(smaller))
 
 
 def _on_new_branch(tree: Tree, sisters: list[int], share: float) -> Tree:

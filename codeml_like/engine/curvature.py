@@ -138,7 +138,8 @@ class Curvature:
         correction = self._information
         if len(directions):
             directions[range(n), coupled] = 1
-            directions[n:, lengths] = self._stretches * np.clip(np.tan(angles[lengths]), -1, 1) / 2
+            tangents = np.tan(angles[lengths])
+            directions[n:, lengths] = self._stretches * tangents.clip(-1, 1) / 2
             scale = np.concatenate([speeds[coupled], np.ones(len(self._stretches))])
             block = self._information * np.outer(scale, scale)
             information[coupled] = block.diagonal()[:n]

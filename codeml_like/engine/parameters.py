@@ -113,7 +113,9 @@ class Space:
         for p in self.parameters:
             value = values[p.name]
             if p.is_simplex:
-                value = np.asarray(value)[1:] / np.maximum(np.cumsum(value)[1:], 1e-300)
+                weights = np.asarray(value)
+                totals = np.maximum(weights.cumsum(), 1e-300)
+                value = weights[1:] / totals[1:]
             flat[self.places[p.name]] = value
         return flat
 

@@ -132,7 +132,8 @@ class Clock(Timing):
         depths = totals[tree.n_tips :] / np.bincount(tree.parents - tree.n_tips, counts)
         dated = self._is_dated
         rate = depths[dated].sum() / self._floors[dated].sum() if dated.any() else 1.0
-        ages = np.where(dated, self._floors, np.maximum(depths / rate, 1.1 * self._floors))
+        guessed = np.maximum(depths / rate, 1.1 * self._floors)
+        ages = np.where(dated, self._floors, guessed)
         return {
             LENGTHS: lengths,
             "root_age": max(ages[0] - self._floors[0], 0.05 * ages[0]),

@@ -152,7 +152,8 @@ class AncestorTables:
         """
         tree = self._tree
         order = np.lexsort((tree.children[changes.branches], changes.sites))
-        branches, at = changes.branches[order], sites[changes.sites[order]]
+        branches, changed = changes.branches[order], changes.sites[order]
+        at = sites[changed]
         above, below = (
             cells(*(self.words(nodes[branches], column) for column in at.T))
             for nodes in (tree.parents, tree.children)

@@ -9,7 +9,7 @@ from ..data.errors import InputError, writing
 from .options import SUFFIXES, OutputOptions, is_stream
 
 # How pycodeml starts each of the files beside an outfile.
-_STARTS = (b'{"format": ', (b"pycodeml ", b"Alignment:  "), b"dataset\ttree\t", b">node")
+_STARTS = ((b'{"format": ',), (b"pycodeml ", b"Alignment:  "), (b"dataset\ttree\t",), (b">node",))
 
 
 def _is_input(path: Path, inputs: Sequence[Path]) -> bool:

@@ -116,7 +116,9 @@ def _peaks(objective: SiteObjective, ridge: Ridge) -> list[Values]:
         places.append(top[1])
         offset = top[1] - station.angles
     padded = np.array([-np.inf, *heights, -np.inf])
-    is_peak = padded[1:-1] >= np.maximum(np.maximum(padded[:-2], padded[2:]), padded.max() - _RIVAL)
+    neighbours = np.maximum(padded[:-2], padded[2:])
+    lowest = max(heights) - _RIVAL
+    is_peak = padded[1:-1] >= neighbours.clip(lowest)
     return [space.values(space.at(np.sin(angles) ** 2)) for angles in np.array(places)[is_peak]]
 
 
