@@ -14,7 +14,7 @@ from ..engine.workspace import DOUBLE, SINGLE
 from ..models.clocks import MAX_LENGTH
 from .ends import AGREEMENT, NEAR_TOP, Ends, distance, height
 from .gene import Objective
-from .histories import try_other_histories
+from .histories import empty_branches, try_other_histories
 from .probes import leaps, promising_probes
 
 ROUGH = 1e-4  # the tolerance of a fit that only serves as a start
@@ -22,6 +22,7 @@ _WITHIN_REACH = 2.0  # how far below the best a screened start is still worth cl
 _MAX_PROBE_ROUNDS = 4
 _WORTH_EXPLORING, _NEW_HILL, _MOST_EXPLORED = 3.0, 0.15, 4
 _MOST_COUPLED = 20
+_DENSELY_EMPTY = 0.08  # a share of the branches
 _SHORTEST_START = 0.02  # substitutions in the whole gene; a branch is slow to leave its bound
 
 Pause = Callable[[Point | Summit, float], bool]  # sees where a climb is, and what is left to gain
@@ -133,7 +134,10 @@ class Ascents:
             self.climb(promising_probes(self._objective, best) + leaps(self._objective, best))
 
     def try_histories(self) -> None:
-        try_other_histories(self._objective, self._ends.best, lambda v: self.climb([v])[0])
+        """M0 has settled a few scattered empty branches, and these climbs are dearer."""
+        objective, best = self._objective, self._ends.best
+        if empty_branches(objective, best.values).mean() > _DENSELY_EMPTY:
+            try_other_histories(objective, best, lambda start: self.climb([start])[0])
 
     def explore(self, places: Iterable[Summit]) -> None:
         """Climb from the highest of `places` that lie on none of the known hills."""

@@ -38,6 +38,10 @@ class Surface(Protocol):
     def evaluate(self, values: Values, precision: Precision) -> Evaluation: ...
 
 
+def empty_branches(objective: Surface, values: Values) -> np.ndarray:
+    return values[LENGTHS] * objective.counts.sum() < _EMPTY
+
+
 def try_other_histories(
     objective: Surface, best: Summit, climb: Callable[[Values], Summit]
 ) -> None:
@@ -60,7 +64,7 @@ def try_other_histories(
 def _inverted(objective: Surface, values: Values) -> Values | None:
     """A start that favours the other history everywhere, if there may be one."""
     lengths, n_sites = values[LENGTHS], objective.counts.sum()
-    is_empty = lengths * n_sites < _EMPTY
+    is_empty = empty_branches(objective, values)
     if is_empty.sum() < _FEWEST_EMPTY:
         return None
     lengths = np.where(is_empty, _ROOM / n_sites, _SHRINKAGE * lengths)
@@ -73,7 +77,7 @@ def _crossed(objective: Surface, values: Values, rival: Values) -> Values | None
     roots, theirs = (np.sqrt(v[LENGTHS] * n_sites) for v in (values, rival))
     moves = theirs * np.linalg.norm(roots) / np.linalg.norm(theirs) - roots
     # A part is connected by branches that differ or are empty.
-    is_involved = (np.abs(moves) > _MOVED) | (roots**2 < _EMPTY)
+    is_involved = (np.abs(moves) > _MOVED) | empty_branches(objective, values)
     tops = np.arange(tree.n_branches + 1)
     for branch in np.flatnonzero(is_involved):
         tops[tree.children[branch]] = tops[tree.parents[branch]]
