@@ -9,26 +9,33 @@ from ..data.alignment import CodonAlignment
 from ..data.genetic_code import STOP, GeneticCode, genetic_code
 from ..engine import _counting
 from ..engine.patterns import Patterns
+from ..engine.workspace import Workspace
 from .results import CountedDistances
 
 _POSITIONS = (0b110000, 0b001100, 0b000011)  # the bits of a codon's number
+_LONG_ROW = 100_000  # comparisons of codons; with fewer, a row is not worth handing to a thread
 
 
-def counted_distances(alignment: CodonAlignment, patterns: Patterns) -> list[CountedDistances]:
+def counted_distances(
+    alignment: CodonAlignment, patterns: Patterns, workspace: Workspace | None = None
+) -> list[CountedDistances]:
     """One row per sequence. Each pair uses the sites where both codons are complete."""
     table = padded_table(alignment.code.number)
     states = (alignment.states % len(table)).astype(np.uint16)
     codes = np.ascontiguousarray(states[patterns.codes])
-    rows = [CountedDistances(*np.empty((3, 0)))]
-    for sequence in range(1, len(codes)):
+
+    def row(sequence: int) -> CountedDistances:
         sums = _counting.pair_sums(codes, patterns.counts, table, sequence).T
         n_codons, neighbours, differences = sums[0], sums[1:3], sums[3:]
         with np.errstate(divide="ignore", invalid="ignore"):
             shares = neighbours / neighbours.sum(axis=0)
             remaining = 1 - 4 / 3 * differences / (3 * n_codons * shares)
             ds, dn = np.where(remaining > 1e-12, np.abs(0.75 * np.log(remaining)), np.nan)
-        rows.append(CountedDistances(dn, ds, shares[0].copy()))
-    return rows
+        return CountedDistances(dn, ds, shares[0].copy())
+
+    later = range(1, len(codes))
+    rows = workspace.map(row, later) if workspace and codes.size > _LONG_ROW else map(row, later)
+    return [CountedDistances(*np.empty((3, 0))), *rows]
 
 
 @cache

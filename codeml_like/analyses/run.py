@@ -45,7 +45,8 @@ def run_job(
     vectors = VectorReader(job.given) if job.given else None
     datasets = []
     # Thousands of small alignments go faster one stage at a time, while its code is in the cache.
-    described = [_description(job, dataset, with_counted) for dataset in job.datasets]
+    counter = workspace if with_counted else None
+    described = [_description(job, dataset, counter) for dataset in job.datasets]
     for dataset, result in zip(job.datasets, described, strict=True):
         prefix = "".join(f"{words}: " for words in [job.describe(dataset)] if words)
         warn, tell = prefixed(warnings.append, prefix), prefixed(progress, prefix)
@@ -110,16 +111,16 @@ def _run_dataset(
     return result
 
 
-def _description(job: Job, dataset: Dataset, with_counted: bool) -> DatasetResult:
+def _description(job: Job, dataset: Dataset, counter: Workspace | None) -> DatasetResult:
     whole = dataset.whole if dataset.gene == 1 else None
-    return _described(job, dataset.alignment, with_counted)._replace(
+    return _described(job, dataset.alignment, counter)._replace(
         part=f"gene {dataset.gene}" if dataset.gene else None,
-        whole=_described(job, whole, with_counted) if whole else None,
+        whole=_described(job, whole, counter) if whole else None,
     )
 
 
-def _described(job: Job, alignment: CodonAlignment, with_counted: bool) -> DatasetResult:
-    """All that is known before anything is fitted."""
+def _described(job: Job, alignment: CodonAlignment, counter: Workspace | None) -> DatasetResult:
+    """All that is known before anything is fitted. `counter` counts the distances, if given."""
     patterns = partition_patterns(alignment.codons, alignment.compatible, alignment.partitions)
     return DatasetResult(
         alignment,
@@ -127,7 +128,7 @@ def _described(job: Job, alignment: CodonAlignment, with_counted: bool) -> Datas
         counted_frequencies(job.matrix.frequencies, alignment, alignment.codons)[1],
         saturated_log_likelihood(alignment.codons, alignment.compatible, alignment.partitions),
         site_categories(alignment),
-        counted_distances(alignment, patterns) if with_counted else [],
+        counted_distances(alignment, patterns, counter) if counter else [],
         parsimony_scores={},
         fits=[],
         tests=[],

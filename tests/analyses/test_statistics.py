@@ -23,6 +23,7 @@ from codeml_like.analyses.ratio_tests import (
 from codeml_like.analyses.run import run_job
 from codeml_like.engine.parameters import LENGTHS
 from codeml_like.engine.patterns import find_patterns
+from codeml_like.engine.workspace import Workspace
 from codeml_like.models.base import triangle
 from codeml_like.models.catalogue import choose_model
 
@@ -199,3 +200,12 @@ def test_a_pair_is_fitted_like_a_tree_of_two():
     assert pair.log_likelihood == pytest.approx(fit.log_likelihood, abs=1e-6)
     assert pair.divergence.ds == pytest.approx(fit.divergence.ds.sum(), rel=1e-3)
     assert pair.divergence.dn == pytest.approx(fit.divergence.dn.sum(), rel=1e-3)
+
+
+def test_threads_count_the_same_distances(monkeypatch):
+    monkeypatch.setattr("codeml_like.analyses.nei_gojobori._LONG_ROW", 0)
+    random = np.random.default_rng(0)
+    alignment = genes.read_alignment(genes.simulate(random, genes.random_newick(random, 9), 40))
+    patterns = find_patterns(alignment.codons, alignment.compatible)
+    threaded = counted_distances(alignment, patterns, Workspace(3))
+    np.testing.assert_equal(threaded, counted_distances(alignment, patterns))

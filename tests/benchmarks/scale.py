@@ -63,7 +63,8 @@ def threads(folder):
     print_headings(("Model", "Taxa x codons"), ("One thread s", "Two threads s", "Ratio"))
     for analysis, shape in THREADED:
         labels = prepare(folder, analysis, shape)
-        one, two = (run(folder, count)[2] for count in (1, 2))
+        rounds = [[run(folder, count)[2] for count in (1, 2)] for _ in range(3)]
+        one, two = map(min, zip(*rounds, strict=True))
         print_row(*labels, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}")
 
 
