@@ -104,7 +104,7 @@ class _Comparison:
         estimates = YangNielsen._make([*found[:-2], *(found[-2:] > 0)])
         sites = (self._usage @ self._tables.degeneracy)[self._pairs].mean(axis=0).T
         li = li_estimates(sites, *self._sums[columns.BY_DEGENERACY].reshape(2, 3, -1).copy())
-        counts = counted_distances(self._alignment, self._spelt)
+        counts = counted_distances(self._alignment, self._spelt, self._workspace)
         warnings = self._warnings(estimates, li)
         return Yn00Result(self._alignment, self._pairs, counts, estimates, li, warnings)
 
