@@ -37,7 +37,9 @@ def prepared(name, **options):
 
 
 @pytest.mark.parametrize("name", genes.MODEL_NAMES)
-def test_scipy_cannot_improve_a_fit_in_the_natural_parameters(name):
+def test_scipy_cannot_improve_a_fit_in_the_natural_parameters(name, monkeypatch):
+    # Which optimum it is does not matter here, and these starts are slow.
+    monkeypatch.setattr("codeml_like.analyses.search.scattered_starts", lambda *_: [])
     search, objective = prepared(name)
     summit, space = search.fit(objective).summit, objective.space
 
