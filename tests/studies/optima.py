@@ -14,8 +14,10 @@ import tempfile
 import time
 from collections import defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from subprocess import TimeoutExpired
 from typing import NamedTuple
 from zlib import crc32
 
@@ -47,7 +49,7 @@ KNOWN = Path(__file__).with_name("optima_known.tsv")
 class Known(NamedTuple):
     starts: float = 0
     best: float = -np.inf  # lnL, from those random starts or any default fit
-    codeml: float = np.nan  # -inf if it failed
+    codeml: float = np.nan  # -inf if it failed or ran out of time
 
 
 def read_known(path):
@@ -80,7 +82,8 @@ def from_codeml(source, model):
         newick = re.sub(r":[\d.]+", "", source.newick)
         (folder / "gene.nwk").write_text(re.sub(r"(?=[#$]1)", " ", newick) + "\n")
         (folder / "codeml.ctl").write_text("".join(f"{key} = {x}\n" for key, x in keys.items()))
-        run_codeml(folder)
+        with suppress(TimeoutExpired):
+            run_codeml(folder)
         return next(iter(log_likelihoods((folder / "mlc").read_text())), -np.inf)
 
 
