@@ -80,6 +80,7 @@ def from_codeml(source, model):
         folder = Path(scratch)
         (folder / "gene.fa").write_text(source.fasta)
         newick = re.sub(r":[\d.]+", "", source.newick)
+        newick = re.sub(r"(?<=\w)\$1", "#1", newick)  # codeml takes no clade's label on a tip
         (folder / "gene.nwk").write_text(re.sub(r"(?=[#$]1)", " ", newick) + "\n")
         (folder / "codeml.ctl").write_text("".join(f"{key} = {x}\n" for key, x in keys.items()))
         with suppress(TimeoutExpired):
