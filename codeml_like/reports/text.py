@@ -10,6 +10,7 @@ import numpy as np
 from .. import __version__
 from ..analyses.results import Divergence, Fit, SitePosteriors
 from ..data.alignment import CodonAlignment
+from ..data.names import in_quotes
 from ..data.newick import format_newick
 from ..data.tree import Tree
 lazy from ..data.foreground import branch_name
@@ -62,19 +63,15 @@ def first_residues(alignment: CodonAlignment) -> list[str]:
     return [letters[code] for code in alignment.codons[0].tolist()]
 
 
-def _quoted(name: str) -> str:
-    return "'" + name.replace("'", "''") + "'"
-
-
 def newick_names(names: Sequence[str]) -> list[str]:
     """In quotes where pycodeml would otherwise not read them back from a tree."""
-    return [_quoted(name) if _NEEDS_QUOTES.search(name) else name for name in names]
+    return [in_quotes(name) if _NEEDS_QUOTES.search(name) else name for name in names]
 
 
 def tip_names(alignment: CodonAlignment | SiteAlignment, tree: Tree) -> list[str]:
     """For PAML's files: bare, as codeml writes them, unless they would end the tip."""
     names = tree.tip_names or alignment.names
-    return [_quoted(name) if set(name) & set("(),:;[]") else name for name in names]
+    return [in_quotes(name) if set(name) & set("(),:;[]") else name for name in names]
 
 
 def topology(tree: Tree, names: Sequence[str] | None = None) -> str:
