@@ -50,7 +50,8 @@ def _codons(alignment: Alignment, code: GeneticCode, clean: bool, warn: Warn) ->
         if not len(columns):
             raise _NoSitesError(
                 f"{source}: dropping incomplete columns leaves no sites, because every codon "
-                "column has a gap, an ambiguous base or a stop. Remove the gappiest sequences."
+                "column has a gap, an ambiguous base or a stop in some sequence. Remove the "
+                "gappiest sequences."
             )
         before_cleaning = alignment.characters.copy()
         before_cleaning[:, np.repeat(masked, 3)] = ord("?")

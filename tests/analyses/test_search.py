@@ -91,6 +91,7 @@ def fit_simulated(seed, name):
     ("seed", "name", "step"),
     [
         (6017, "RaMoSS", "leaps"),
+        (6014, "RELAX", "leaps"),
         (6058, "RELAX", "leaps"),
         (6250, "RELAX", "scattered_starts"),
     ],

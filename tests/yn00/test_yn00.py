@@ -164,7 +164,7 @@ def test_biopython_reads_the_values_of_the_json(shims):
         (SEQUENCES, {"cleandata": 0}, "not a known key"),
         (SEQUENCES, {"pairkappa": 1, "commonkappa": 1}, "the opposite"),
         (SEQUENCES, {"ndata": 2}, "only 1 data set"),
-        ({"a": "ATG---", "b": "---ATG"}, {}, "gap, an ambiguous base or a stop"),
+        ({"a": "ATG---", "b": "---ATG"}, {}, "gap, an ambiguous base or a stop in some sequence"),
     ],
 )
 def test_a_refusal_leaves_no_old_results(alignment, keys, phrase):
